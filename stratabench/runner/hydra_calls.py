@@ -10,7 +10,6 @@ import itertools
 import os
 import shlex
 import sys
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -38,6 +37,7 @@ from stratabench.runner.config import (
     flattened,
     interpolated,
 )
+from stratabench.runner.submitit_jobs import awaiting_jobs
 
 MOST_VALUES = 1_000_000
 _PATH_KEYS = ("out", "publish_to", "data.path")
@@ -138,25 +138,15 @@ class CommandLine:
             task_function=lambda config: task(config.batch),
             config=self._config,
         )
-        with contextlib.redirect_stdout(sys.stderr):  # Hydra logs to standard output.
-            try:
-                jobs = launcher.launch([[f"+batch={index}"] for index in range(count)], initial_job_idx=0)
-            except Exception as error:
-                _wait_for_submitted_jobs(error)
-                raise
+        settings = self._config.hydra.launcher
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(contextlib.redirect_stdout(sys.stderr))  # Hydra logs to standard output.
+            if "submitit_folder" in settings:
+                on_slurm = settings["_target_"].endswith(".SlurmLauncher")
+                stack.enter_context(awaiting_jobs(settings.submitit_folder, on_slurm=on_slurm))
+            jobs = launcher.launch([[f"+batch={index}"] for index in range(count)], initial_job_idx=0)
         for job in jobs:
             _ = job.return_value  # Raises what the job raised.
-
-
-def _wait_for_submitted_jobs(error: Exception) -> None:
-    """The submitit launcher raises as soon as it finds one job lost, and keeps the others' handles to itself.
-
-    Giving up then would withdraw every job that is still queued or running.
-    """
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals["__name__"].endswith(".submitit_launcher"):
-            for job in frame.f_locals.get("jobs", ()):
-                job.wait()
 
 
 def _flag_parser() -> argparse.ArgumentParser:

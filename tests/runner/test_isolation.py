@@ -1,10 +1,11 @@
+import os
 import signal
 
 import pandas as pd
 import psutil
 import pytest
 
-from stratabench.runner import hydra_calls
+from stratabench.runner import submitit_jobs
 
 
 @pytest.mark.parametrize(
@@ -73,13 +74,34 @@ def test_a_lost_job_takes_no_other_with_it(bench, monkeypatch):
         "sweeps:\n- {data: multiomics, data.n: 30, method: probe, params.probe.act: lose_job}\n"
         "- {data: multiomics, data.n: 31, method: probe, params.probe.act: wait}",
     )
-    wait = hydra_calls._wait_for_submitted_jobs
+    wait = submitit_jobs._wait
 
-    def let_the_other_go_on(error):
+    def let_the_other_go_on(*arguments):
         (bench.root / "go").touch()
-        wait(error)
+        wait(*arguments)
 
-    monkeypatch.setattr(hydra_calls, "_wait_for_submitted_jobs", let_the_other_go_on)
-    monkeypatch.setattr("submitit.Job._results_timeout_s", 1)
+    monkeypatch.setattr(submitit_jobs, "_wait", let_the_other_go_on)
     bench.run("experiment=two", "hydra/launcher=submitit_local", code=1)
     assert bench.scores["status"].tolist() == ["failed", "ok"]
+
+
+def test_a_launchers_error_waits_for_its_own_slurm_jobs_only(tmp_path, monkeypatch):
+    pytest.importorskip("submitit")
+    calls, sacct = tmp_path / "calls", tmp_path / "sacct"
+    sacct.write_text(
+        f'#!/bin/sh\n[ -e "{calls}" ] && state=COMPLETED || state=PENDING\necho "$@" >> "{calls}"\n'
+        'printf "JobID|State|NodeList\\n7_0|NODE_FAIL|a\\n7_1|$state|b\\n"\n'
+    )
+    sacct.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    def submit(job_id):
+        (tmp_path / job_id).mkdir()
+        (tmp_path / job_id / f"{job_id}_submitted.pkl").touch()
+
+    submit("6_0")
+    with pytest.raises(RuntimeError), submitit_jobs.awaiting_jobs(f"{tmp_path}/%j", on_slurm=True):
+        submit("7_0")
+        submit("7_1")
+        raise RuntimeError
+    assert [line.partition(" -j ")[2] for line in calls.read_text().splitlines()] == ["7", "7"]
