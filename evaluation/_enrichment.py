@@ -141,12 +141,12 @@ def _test(
     observed = float(np.bincount(problem[0] + problem[1], weights, scales.size) ** 2 @ scales.ravel())
     statistic = max(observed - offset, 0.0)
 
-    hits = shuffles = 0
-    while not _decided(hits, shuffles, LEVEL / tested):
-        batch = max(256, shuffles // 2)
+    hits = permutations = 0
+    while not _decided(hits, permutations, LEVEL / tested):
+        batch = max(256, permutations // 2)
         hits += _count_hits(*problem, np.zeros(scales.size), observed * (1 - 1e-10), batch, new_state(rng))
-        shuffles += batch
-    p = (hits + 1) / (shuffles + 1)
+        permutations += batch
+    p = (hits + 1) / (permutations + 1)
     return {
         "test": "Kruskal-Wallis" if numeric else "chi-square",
         "statistic": statistic,
@@ -160,11 +160,11 @@ def _test(
     }
 
 
-def _decided(hits: int, shuffles: int, threshold: float) -> bool:
+def _decided(hits: int, permutations: int, threshold: float) -> bool:
     """Whether p is worth printing, and lies 3.3 errors from the threshold or is known to 2% of it."""
-    expected = shuffles * threshold
+    expected = permutations * threshold
     clear = abs(hits - expected) > 3.3 * np.sqrt(max(hits, expected))
-    return bool((clear and (hits >= 100 or shuffles >= 2000)) or expected >= 2500)
+    return bool((clear and (hits >= 100 or permutations >= 2000)) or expected >= 2500)
 
 
 @kernel
@@ -175,12 +175,12 @@ def _count_hits(
     scales: np.ndarray,
     cells: np.ndarray,
     bar: float,
-    shuffles: int,
+    permutations: int,
     state: np.uint64,
 ) -> int:
     """Permutes `groups` in place. `cells` is all 0, before and after."""
     hits = 0
-    for _ in range(shuffles):
+    for _ in range(permutations):
         state = shuffle(groups, state)
         for i in range(len(groups)):
             cells[offsets[i] + groups[i]] += weights[i]

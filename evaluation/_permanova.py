@@ -63,8 +63,8 @@ def permanova(
     orders[1:] = stream(seed, "permanova").permuted(orders[1:], axis=1)
     if trend:
         centred = variable.to_numpy(dtype=float) - variable.mean()
-        shuffled = centred[orders] / np.linalg.norm(centred)
-        explained = -np.einsum("pi,pi->p", shuffled @ squares, shuffled) / 2
+        permuted = centred[orders] / np.linalg.norm(centred)
+        explained = -np.einsum("pi,pi->p", permuted @ squares, permuted) / 2
     else:
         groups = pd.factorize(variable)[0].astype(np.int32)
         groupings, within = np.ascontiguousarray(groups[orders.T]), np.zeros((n, len(orders)))
@@ -83,5 +83,5 @@ def _add_earlier_in_group(squares: np.ndarray, groupings: np.ndarray, totals: np
     own = groupings[len(squares)]
     for earlier in range(len(squares)):
         square, other = squares[earlier], groupings[earlier]
-        for shuffle in range(len(totals)):
-            totals[shuffle] += square if own[shuffle] == other[shuffle] else 0.0
+        for permutation in range(len(totals)):
+            totals[permutation] += square if own[permutation] == other[permutation] else 0.0

@@ -11,7 +11,7 @@ from stratabench.experiments.summaries import Estimate, rate_estimate
 from stratabench.report.blocks import Picture, Table
 from stratabench.report.style import GREY, new_figure
 
-_TESTS = ("ours", "plain shuffles", "asymptotic")
+_TESTS = ("ours", "plain permutations", "asymptotic")
 
 
 def publish(study: Study) -> Published:
@@ -42,7 +42,7 @@ def publish(study: Study) -> Published:
         "All clusters of a cohort share one survival curve, so every rejection is a false positive. A test "
         "holds its level if the level is not below the 95% interval of its rate. For the best of 20 tries, "
         "the asymptotic test is the smallest of the 20 p-values. To save time, the permutation tests are "
-        "run only on cohorts whose asymptotic p and a short run of shuffles put a rejection within reach.",
+        "run only on cohorts whose asymptotic p and a few permutations put a rejection within reach.",
         Picture(
             "false_positives", "False positives of the log-rank test, with 95% intervals.", _draw(survival)
         ),

@@ -62,7 +62,7 @@ def false_positives(trial: Trial) -> dict[str, int]:
 
 def _rejections(design: ClusterDesign, level: float, draws: int, rng: np.random.Generator) -> dict[str, int]:
     """The permutation tests run only where a rejection is within reach: see `_within_reach`."""
-    counts = dict.fromkeys(("ours", "plain shuffles", "asymptotic"), 0)
+    counts = dict.fromkeys(("ours", "plain permutations", "asymptotic"), 0)
     for seed in rng.integers(2**31, size=draws).tolist():
         tries, time, event = _cohort(design, rng)
         line = timeline(time, event)
@@ -78,9 +78,9 @@ def _rejections(design: ClusterDesign, level: float, draws: int, rng: np.random.
         ):
             test = logrank_of(Sample(pd.RangeIndex(len(time)), tries[0], time, event), seed)
             counts["ours"] += test.p <= level
-            counts["plain shuffles"] += test.p_shuffle <= level
+            counts["plain permutations"] += test.p_shuffle <= level
     if design.tries > 1:
-        del counts["plain shuffles"]
+        del counts["plain permutations"]
     return counts
 
 
@@ -98,5 +98,5 @@ def _cohort(design: ClusterDesign, rng: np.random.Generator) -> tuple[np.ndarray
 
 
 def _within_reach(null: Shuffles, chi2: float, level: float, rng: np.random.Generator) -> bool:
-    """A short run of shuffles, in which a p at the level would have 4 hits, and 12 once in a thousand."""
+    """A short run of permutations, in which a p at the level would have 4 hits, and 12 once in a thousand."""
     return bool(np.count_nonzero(null.sample(round(4 / level), rng) >= chi2 - rounding(chi2)) < 12)

@@ -91,7 +91,7 @@ def _null_p_values(count: int) -> Iterator[tuple[str, str, pd.Series]]:
         yield "Post hoc", data, post_hoc_tests(labels, table.iloc[:, : count // 5])["p"].dropna()
     yield "Consensus", "Gaussian", pd.Series([_consensus_p(labels, seed) for seed in range(count // 10)])
     groups = pd.DataFrame({view: rng.permutation(labels) for view in range(int(np.sqrt(count / 10)))})
-    yield "Concordance", "shuffled groups", concordance(groups)["p"]
+    yield "Concordance", "permuted groups", concordance(groups)["p"]
     anova = stats.f_oneway(*(part for _, part in tables["skewed"].groupby(labels)))
     yield _ANOVA, "skewed", pd.Series(anova.pvalue)
 

@@ -12,7 +12,7 @@ _PAPERS_RIVALS = ["kmeans", "spectral", "pins", "pinsplus", "snf", "mcca_2018"]
 _WHY_DIFFERENT = (
     "These cohorts have the benchmark's patients but other views: copy number and proteins, gene panels in "
     "place of all genes, and methylation for three cancers only. The paper ran each method once, with "
-    "release 0.7.3 or earlier, capped its shuffles, counted codes such as MX as categories, and picked the "
+    "release 0.7.3 or earlier, capped its permutations, counted codes like MX as categories, and picked the "
     "best view by the score itself. So neither the sums nor the order can be set against the published "
     "ones."
 )

@@ -56,14 +56,14 @@ def verdicts(trial: Trial) -> dict[str, float]:
 
 
 def panels(trial: Trial) -> dict[str, float]:
-    """A cell's score: the accuracy of a panel for the known classes, and for the same classes shuffled."""
+    """A cell's score: the accuracy of a panel for the known classes, and for the same classes permuted."""
     table, classes = _labelled(trial)
-    shuffled = pd.Series(stream(trial.request.seed, "labels").permutation(classes), classes.index)
+    permuted = pd.Series(stream(trial.request.seed, "labels").permutation(classes), classes.index)
     real, random = (
         choose_panel(find_subtypes(Cohort(Views({VIEW: table})), [], labels=labels), PANEL_SIZE)
-        for labels in (classes, shuffled)
+        for labels in (classes, permuted)
     )
-    found = {"accuracy": real.accuracy, "all_features": real.full_accuracy, "shuffled": random.accuracy}
+    found = {"accuracy": real.accuracy, "all_features": real.full_accuracy, "permuted": random.accuracy}
     return {f"panel.{name}": value for name, value in (found | {"chance": real.chance}).items()}
 
 
@@ -114,9 +114,9 @@ def publish(study: Study) -> Published:
         for name, row in accuracies.iterrows():
             kept = row["accuracy"] / row["all_features"]
             ours = (
-                f"{kept:.0%}; {row['shuffled']:.2f} on shuffled labels, where chance is {row['chance']:.2f}"
+                f"{kept:.0%}; {row['permuted']:.2f} on permuted labels, where chance is {row['chance']:.2f}"
             )
-            met = kept >= 0.9 and row["shuffled"] < row["chance"] + 0.03
+            met = kept >= 0.9 and row["permuted"] < row["chance"] + 0.03
             published.append(
                 _claim(
                     f"A panel keeps the full model's accuracy in {name}",

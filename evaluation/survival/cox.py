@@ -217,8 +217,8 @@ def _bartlett(given: np.ndarray, sample: Sample, small: CoxFit, rng: np.random.G
     _, groups, time, event, _ = sample
     if fewest_expected(groups, event, timeline(time, event)) >= _FEW_EVENTS:
         return 1.0
-    shuffles = np.clip(min(800 // int(groups.max()), 200_000 // len(time)), 20, 200)
-    fits = [_fit(_with_clusters(given, rng.permutation(groups)), sample) for _ in range(shuffles)]
+    permutations = np.clip(min(800 // int(groups.max()), 200_000 // len(time)), 20, 200)
+    fits = [_fit(_with_clusters(given, rng.permutation(groups)), sample) for _ in range(permutations)]
     chi2 = sum(2 * (fit.log_likelihood - small.log_likelihood) for fit in fits)
     return max(chi2 / max(sum(fit.rank - small.rank for fit in fits), 1), 1.0)
 

@@ -9,7 +9,7 @@ from stratabench.evaluation._p_values import asymptotic_p
 
 _FEW_EVENTS = 5
 _HITS = 40
-_MOST_SHUFFLES = 4000
+_MOST_PERMUTATIONS = 4000
 
 
 class Contrast(NamedTuple):
@@ -78,9 +78,9 @@ def tested(
         return chi2, df, p
     hits, strata = 0, np.zeros(len(groups)) if strata is None else strata
     places = np.argsort(np.argsort(strata, kind="stable"))
-    for drawn in range(1, _MOST_SHUFFLES + 1):
-        shuffled = groups[np.lexsort((rng.random(len(groups)), strata))][places]
-        hits += contrast_of(shuffled).chi_square()[0] >= chi2 * (1 - 1e-9)
+    for drawn in range(1, _MOST_PERMUTATIONS + 1):
+        permuted = groups[np.lexsort((rng.random(len(groups)), strata))][places]
+        hits += contrast_of(permuted).chi_square()[0] >= chi2 * (1 - 1e-9)
         if hits == _HITS:
             return chi2, df, max(p, hits / drawn)
-    return chi2, df, max(p, (hits + 1) / (_MOST_SHUFFLES + 1))
+    return chi2, df, max(p, (hits + 1) / (_MOST_PERMUTATIONS + 1))

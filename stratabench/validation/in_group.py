@@ -74,7 +74,7 @@ def in_group_proportion(
     # Patients who are chosen by a signature agree with it, so the test chooses them as the null does.
     by_rule = measured(_nearest_groups(rows, signature[None], sizes), signature[None])[1, 0]
     reached = np.ones((2, len(sizes)))
-    for drawn in _shuffled(signature, permutations, len(table), stream(seed, "shuffled centroids")):
+    for drawn in _permuted(signature, permutations, len(table), stream(seed, "shuffled centroids")):
         null = measured(_nearest_groups(rows, drawn, sizes), drawn)
         reached += (null >= np.stack([igp, by_rule])[:, None] - 1e-12).sum(axis=1)
     igp_p, marker_p = reached / (permutations + 1)
@@ -93,7 +93,7 @@ def _nearest_neighbours(rows: np.ndarray) -> np.ndarray:
     return np.concatenate(nearest)
 
 
-def _shuffled(
+def _permuted(
     signature: np.ndarray, count: int, patients: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Blocks of null signatures, each of shape (draws, subtypes, features)."""
