@@ -21,7 +21,7 @@ test: setup
 # Each direct dependency at the lower bound that pyproject.toml declares, on the oldest Python that it allows.
 LOWEST := build/lowest
 LOWEST_TESTS := tests/cli/test_version.py tests/test_docs.py tests/test_tutorial.py tests/files tests/prepare \
-	tests/methods/test_contract.py
+	tests/methods/test_contract.py tests/report/test_cluster_report.py
 test-lowest: setup
 	$(BIN)/uv venv --quiet --clear --python 3.11 $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct -e '.[anndata,biom,launchers,readstat]'
