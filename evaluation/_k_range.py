@@ -1,8 +1,9 @@
 """A range of k for one method: the evidence at each, and the k that it favours."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from sklearn.base import BaseEstimator, clone
 from stratabench.cohort import NOISE, TABLES, Views
 from stratabench.errors import Declined
 from stratabench.evaluation._refits import (
-    fitted,
     groups_of,
+    refit,
     refit_budget,
     sample_of,
     subject_codes,
@@ -32,6 +33,7 @@ from stratabench.numerics.co_clustering import (
 )
 from stratabench.numerics.copula import CopulaNull
 from stratabench.numerics.distances import item_distances
+from stratabench.numerics.processes import forked
 from stratabench.numerics.random import stream
 from stratabench.prepare import prepared
 
@@ -111,10 +113,16 @@ def compare_ks(
     nulls = refits // 2 if nulls is None else nulls
     partitions, fits = _partitions(estimators, lambda estimator: clone(estimator).fit(views))
     finest, pool = sample_of(partitions[ks[-1]], views, most_patients, rng)
-    refitted = _refitted(estimators, pool, finest, refits, rng)
-    if len(refitted) < len(ks):
-        raise Declined(f"It cannot be fitted at k = {ks[-1]} to 80% of the patients. Choose a lower range.")
-    null = pd.DataFrame(_null_stabilities(estimators, pool, nulls, rng), columns=ks, dtype=float)
+    copula = CopulaNull(pool)
+    tasks: list[Callable[[], Any]] = [*_refits(estimators, pool, finest, refits, rng)]
+    tasks += [partial(_null_stability, estimators, copula, own) for own in rng.spawn(nulls)]
+    with forked(call, tasks) as found:
+        refitted = _by_k(list(islice(found, refits)), pool.patients)
+        if len(refitted) < len(ks):
+            raise Declined(
+                f"It cannot be fitted at k = {ks[-1]} to 80% of the patients. Choose a lower range."
+            )
+        null = pd.DataFrame([row for row in found if len(row)], columns=ks, dtype=float)
 
     criteria = pd.DataFrame({"stability": _mean_jaccard(partitions, refitted, pool)}).rename_axis("k")
     criteria["null_stability"], criteria["null_highest"] = null.mean(), null.max()
@@ -146,34 +154,43 @@ def _partitions(
     return pd.DataFrame({k: found[k] for k in sorted(found)}).astype("Int64"), fits
 
 
-def _refitted(
+def _refits(
     estimators: Mapping[int, BaseEstimator],
     views: Views,
     finest: pd.Series,
-    refits: int,
+    count: int,
     rng: np.random.Generator,
-) -> dict[int, pd.DataFrame]:
+) -> list[Callable[[], pd.DataFrame]]:
+    """For each subsample, a task that finds its labels at each k."""
+
+    def labels_in(kept: np.ndarray, own: np.random.Generator) -> pd.DataFrame:
+        return _partitions(estimators, partial(refit, views=views.restrict(patients[kept]), rng=own))[0]
+
     patients = views.patients
     strata = pd.factorize(finest.reindex(patients))[0]
-    columns: dict[int, list[np.ndarray]] = {k: [] for k in sorted(estimators)}
-    for kept in islice(subsamples(subject_codes(views, patients), strata, len(patients), rng), refits):
-        found, _ = _partitions(estimators, partial(fitted, views=views.restrict(patients[kept]), rng=rng))
+    masks = subsamples(subject_codes(views, patients), strata, len(patients), rng)
+    return [partial(labels_in, kept, own) for own, kept in zip(rng.spawn(count), masks, strict=False)]
+
+
+def _by_k(refits: Sequence[pd.DataFrame], patients: pd.Index) -> dict[int, pd.DataFrame]:
+    columns: dict[int, list[np.ndarray]] = {}
+    for found in refits:
         for k in found:
-            columns[k].append(found[k].reindex(patients).to_numpy(np.int16, na_value=ABSENT))
-    return {k: pd.DataFrame(np.transpose(labels), patients) for k, labels in columns.items() if labels}
+            columns.setdefault(k, []).append(found[k].reindex(patients).to_numpy(np.int16, na_value=ABSENT))
+    return {k: pd.DataFrame(np.transpose(columns[k]), patients) for k in sorted(columns)}
 
 
-def _null_stabilities(
-    estimators: Mapping[int, BaseEstimator], views: Views, count: int, rng: np.random.Generator
-) -> Iterator[pd.Series]:
-    null = CopulaNull(views)
-    for _ in range(count):
-        drawn = null.draw(rng)
-        partitions, _ = _partitions(estimators, partial(fitted, views=drawn, rng=rng))
-        if not partitions.empty:
-            able = {k: estimators[k] for k in partitions}
-            refitted = _refitted(able, drawn, partitions.iloc[:, -1], _NULL_REFITS, rng)
-            yield _mean_jaccard(partitions, refitted, drawn)
+def _null_stability(
+    estimators: Mapping[int, BaseEstimator], null: CopulaNull, rng: np.random.Generator
+) -> pd.Series:
+    """The stability at each k in one null cohort; empty if the method declines it."""
+    drawn = null.draw(rng)
+    partitions, _ = _partitions(estimators, partial(refit, views=drawn, rng=rng))
+    if partitions.empty:
+        return pd.Series(dtype=float)
+    able = {k: estimators[k] for k in partitions}
+    refits = _refits(able, drawn, partitions.iloc[:, -1], _NULL_REFITS, rng)
+    return _mean_jaccard(partitions, _by_k([task() for task in refits], drawn.patients), drawn)
 
 
 def _mean_jaccard(partitions: pd.DataFrame, refitted: Mapping[int, pd.DataFrame], views: Views) -> pd.Series:

@@ -81,7 +81,6 @@ def refit_budget(views: Views, most_patients: int = 1000) -> int:
     return FOLDS * min(max(_VALUES_IN_ALL_REFITS // (FOLDS * values), 2), 8)
 
 
-def refit(estimator: Any, views: Views, rng: np.random.Generator) -> pd.Series | None:
-    """The groups that `fitted` finds."""
-    fresh = fitted(getattr(estimator, "for_refits", lambda: estimator)(), views, rng)
-    return None if fresh is None else groups_of(fresh)
+def refit(estimator: Any, views: Views, rng: np.random.Generator) -> Any:
+    """As `fitted`, where only the groups matter."""
+    return fitted(getattr(estimator, "for_refits", lambda: estimator)(), views, rng)

@@ -1,6 +1,5 @@
 """Whether the same clusters come back when some patients are left out."""
 
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,17 @@ from sklearn.metrics import adjusted_rand_score
 
 from stratabench.cohort import Views
 from stratabench.evaluation._labels import is_noise
-from stratabench.evaluation._refits import FOLDS, refit, refit_budget, sample_of, subject_codes, subsamples
+from stratabench.evaluation._refits import (
+    FOLDS,
+    groups_of,
+    refit,
+    refit_budget,
+    sample_of,
+    subject_codes,
+    subsamples,
+)
 from stratabench.numerics.co_clustering import ABSENT
+from stratabench.numerics.processes import forked
 from stratabench.numerics.random import stream
 
 _FEWEST_REFITS = 2 * FOLDS
@@ -92,11 +100,18 @@ def stability(
     subjects = subject_codes(views, labels.index)
     tally = _Tally(labels, subjects, most_patients)
     masks = subsamples(subjects, pd.factorize(labels)[0], most_patients, rng)
-    for count, kept in enumerate(islice(masks, refits or refit_budget(views, most_patients)), 1):
-        if (found := refit(estimator, views.restrict(labels.index[kept]), rng)) is not None:
-            tally.add(found, rng)
-        if count >= _FEWEST_REFITS and count % FOLDS == 0 and tally.stability().error <= _SMALL_ERROR:
-            break
+    draws = list(zip(masks, rng.spawn(refits or refit_budget(views, most_patients)), strict=False))
+
+    def groups_in(draw: tuple[np.ndarray, np.random.Generator]) -> pd.Series | None:
+        fresh = refit(estimator, views.restrict(labels.index[draw[0]]), draw[1])
+        return None if fresh is None else groups_of(fresh)
+
+    with forked(groups_in, draws) as partitions:
+        for count, found in enumerate(partitions, 1):
+            if found is not None:
+                tally.add(found, rng)
+            if count >= _FEWEST_REFITS and count % FOLDS == 0 and tally.stability().error <= _SMALL_ERROR:
+                break
     return tally.stability()
 
 

@@ -10,12 +10,13 @@ from typing import Any, Self
 
 import pandas as pd
 
-from stratabench.catalog import MethodSpec, imported
+from stratabench.catalog import BUILT_IN, MethodSpec, imported
 from stratabench.cohort import Views
 from stratabench.cohort.groups import described_groups, is_continuum
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.evaluation import KChoice, compare_ks
 from stratabench.methods._base import Clusterer, LeftOutWarning, by_size
+from stratabench.numerics.processes import allow_forks
 from stratabench.outside.estimator import OutsideEstimator
 from stratabench.outside.program import OutsideProgram
 from stratabench.prepare import Preparation, PreparedCohort, prepared
@@ -115,6 +116,8 @@ class Request:
 
 def build_estimator(spec: MethodSpec, params: Mapping[str, Any], k: int | None, seed: int) -> Any:
     """A `Clusterer` with its settings checked, whatever kind of method `spec` declares."""
+    if spec.extra or not spec.folder.is_relative_to(BUILT_IN):
+        allow_forks(False)  # Its libraries may hold threads or a GPU.
     estimator = _program(spec, params, k, seed) if spec.command else _estimator(spec, params, k, seed)
     if k is not None and not spec.accepts.k:
         raise Declined("It chooses the number of clusters itself and takes no k.")

@@ -26,6 +26,7 @@ COMMANDS = (
     "list",
     "check-method",
 )
+_FORKING = {"cluster", "validate", "report"}  # They share refits and figures among the cores.
 # Hydra parses the arguments of `run` itself.
 _PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -52,6 +53,10 @@ def main(arguments: list[str] | None = None) -> None:
         # Searching the imported objects for garbage, on the way in and out, would cost a second.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+        if _FORKING.intersection(arguments[:1]):
+            from stratabench.numerics.processes import allow_forks
+
+            allow_forks()
     app = typer.Typer(
         callback=_about,
         no_args_is_help=True,

@@ -1,6 +1,6 @@
 """The report of `stratabench cluster`: its sections, in the order in which a reader needs them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from stratabench.report.sections import (
     trust,
 )
 from stratabench.report.style import LOOK
+from stratabench.subtypes.reliability import Reliability
 
 SECTIONS = (
     trajectories.build,
@@ -54,10 +55,15 @@ SECTIONS = (
 _GROUP_COLUMNS = ("cluster", "cluster_a", "cluster_b")
 
 
-def cluster_sections(findings: Findings) -> list[Section]:
-    """Every section. The first is the answer, which sums up the others."""
+def cluster_sections(findings: Findings, reliability: Callable[[], Reliability]) -> list[Section]:
+    """Every section. The first is the answer, which sums up the others.
+
+    `reliability` is called last, so that its refits can run elsewhere meanwhile.
+    """
     with matplotlib.rc_context(LOOK):
-        body = [section for build in SECTIONS for section in build(findings)]
+        built = {build: build(findings) for build in SECTIONS if build is not trust.build}
+        built[trust.build] = trust.build(replace(findings, reliability=reliability()))
+    body = [section for build in SECTIONS for section in built[build]]
     sections = [answer.build(findings, body), *body, *method.build(findings, body), *inputs.build(findings)]
     return [replace(each, blocks=[_named(block, findings) for block in each.blocks]) for each in sections]
 

@@ -2,7 +2,6 @@
 
 import base64
 import io
-from concurrent.futures import Executor, Future
 from functools import cache
 from pathlib import Path
 
@@ -30,8 +29,8 @@ def _font_face(weight: int) -> bytes:
     return b"@font-face{font-family:Arimo;font-weight:%d;src:url(data:font/ttf;base64,%b)}" % (weight, font)
 
 
-def save_for_journal(figure: Figure, path: Path, encoder: Executor) -> Future[None]:
-    """Save SVG, PDF and PNG at the width of one column or two. `encoder` compresses the PNG meanwhile."""
+def save_for_journal(figure: Figure, path: Path) -> None:
+    """Save SVG, PDF and PNG at the width of one column or two."""
     width, height = figure.get_size_inches()
     column = ONE_COLUMN if width <= ONE_COLUMN else TWO_COLUMNS
     figure.set_size_inches(column, round(height * max(column / width, 1) * PRINT_DPI) / PRINT_DPI)
@@ -42,7 +41,7 @@ def save_for_journal(figure: Figure, path: Path, encoder: Executor) -> Future[No
     save_svg(figure, path)
     figure.savefig(path.with_suffix(".pdf"), dpi=PRINT_DPI, metadata={"CreationDate": None})
     figure.savefig(pixels := io.BytesIO(), format="rgba", dpi=PRINT_DPI)
-    return encoder.submit(_save_png, pixels, round(column * PRINT_DPI), path.with_suffix(".png"))
+    _save_png(pixels, round(column * PRINT_DPI), path.with_suffix(".png"))
 
 
 def _save_png(pixels: io.BytesIO, width: int, path: Path) -> None:

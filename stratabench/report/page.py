@@ -3,9 +3,8 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ import jinja2
 import matplotlib
 
 from stratabench.files.output import safe_name, write_table
+from stratabench.numerics.processes import forked
 from stratabench.output_folder import writing
-from stratabench.report.blocks import Block, Picture, Section, Table
+from stratabench.report.blocks import Picture, Section, Table
 from stratabench.report.figure_files import JOURNAL_FORMATS, save_for_journal, save_svg, with_fonts
 from stratabench.report.paper_tables import PAPER_FORMATS, save_for_paper
 from stratabench.report.style import LOOK
@@ -23,6 +23,7 @@ from stratabench.report.table_view import cell_text as cell_text
 
 PAGE = "report.html"
 _MOST_OPEN_ROWS = 20
+_CELLS_AS_SLOW_AS_A_FIGURE = 100_000
 _PIXELS_PER_INCH = 125  # On screen, where a figure's text must match the page's.
 
 
@@ -41,15 +42,20 @@ def render_page(title: str, sections: Sequence[Section], folder: Path, *, journa
     Figures are SVG. With `journal` they are also PDF and PNG, at a journal's column width.
     """
     script = (TEMPLATES / "tables.js").read_text(encoding="utf-8")
-    with writing(folder, "report") as stage, ThreadPoolExecutor(1) as encoder, matplotlib.rc_context(LOOK):
-        files = _Files(stage, encoder if journal else None)
-        shown = [(section.title, files.of_section(section)) for section in sections if section.blocks]
+    sections = [section for section in sections if section.blocks]
+    with writing(folder, "report") as stage, matplotlib.rc_context(LOOK):
+        views = _saved(sections, stage, journal)
+        shown = [
+            (
+                each.title,
+                [{"text": block} if isinstance(block, str) else views[block] for block in each.blocks],
+            )
+            for each in sections
+        ]
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         page = templates().get_template("page.html")
         text = page.render(title=title, sections=shown, script=script, script_digest=digest)
         (stage / PAGE).write_text(text, encoding="utf-8", newline="\n")
-        for saving in files.pending:
-            saving.result()
     return folder / PAGE
 
 
@@ -58,49 +64,59 @@ def opening_html(opening: Section, contents: Mapping[str, Sequence[str]]) -> str
     return templates().get_template("notebook.html").render(blocks=opening.blocks, contents=contents)
 
 
-@dataclass
-class _Files:
-    """Saves each block's own files, and returns what the template shows of it."""
+def _saved(sections: Sequence[Section], folder: Path, journal: bool) -> dict[Table | Picture, dict[str, Any]]:
+    """Save each table's and figure's own files, and return what the template shows of it."""
+    blocks = [block for section in sections for block in section.blocks if not isinstance(block, str)]
+    firsts = [next((block for block in each.blocks if isinstance(block, Table)), None) for each in sections]
+    paths = _paths(blocks, folder)
 
-    folder: Path
-    encoder: Executor | None
-    pending: list[Future[None]] = field(default_factory=list)
-
-    def of_section(self, section: Section) -> list[dict[str, Any]]:
-        tables = [block for block in section.blocks if isinstance(block, Table)]
-        return [self._of_block(block, block in tables[:1]) for block in section.blocks]
-
-    def _of_block(self, block: Block, first: bool) -> dict[str, Any]:
-        if isinstance(block, str):
-            return {"text": block}
-        kind, suffix = ("tables", "tsv") if isinstance(block, Table) else ("figures", "svg")
-        path = _unused_path(self.folder / kind, safe_name(block.name), suffix)
-        shown = self._table(block, path, first) if isinstance(block, Table) else self._picture(block, path)
-        links = {each.upper(): f"{kind}/{path.stem}.{each}" for each in (suffix, *shown["formats"])}
+    def save(block: Table | Picture) -> dict[str, Any]:
+        path = paths[block]
+        shown = (
+            _table(block, path, block in firsts)
+            if isinstance(block, Table)
+            else _picture(block, path, journal)
+        )
+        formats = (path.suffix[1:], *shown["formats"])
+        links = {each.upper(): f"{path.parent.name}/{path.stem}.{each}" for each in formats}
         return shown | {"caption": block.caption, "links": links}
 
-    def _table(self, table: Table, path: Path, first: bool) -> dict[str, Any]:
-        write_table(table.frame.reset_index(drop=True), path)
-        if table.for_paper:
-            save_for_paper(table.frame, table.caption, path)
-        for_look_up = len(table.frame) > _MOST_OPEN_ROWS and (not first or "sample_id" in table.frame)
-        view = table_view(table, for_look_up if table.folded is None else table.folded)
-        return view | {"formats": PAPER_FORMATS if table.for_paper else ()}
-
-    def _picture(self, picture: Picture, path: Path) -> dict[str, Any]:
-        if self.encoder:
-            self.pending.append(save_for_journal(picture.figure, path, self.encoder))
-        else:
-            save_svg(picture.figure, path)
-        return {
-            "image": base64.b64encode(with_fonts(path.read_bytes())).decode(),
-            "width": round(_PIXELS_PER_INCH * picture.figure.get_figwidth()),
-            "formats": JOURNAL_FORMATS if self.encoder else (),
-        }
+    blocks.sort(key=_cells, reverse=True)  # The slowest first, so that the workers finish together.
+    with forked(save, blocks) as views:
+        return dict(zip(blocks, views, strict=True))
 
 
-def _unused_path(folder: Path, stem: str, suffix: str) -> Path:
-    folder.mkdir(exist_ok=True)
-    used = {path.stem.casefold() for path in folder.iterdir()}  # Some file systems ignore case.
-    stems = [stem, *(f"{stem}_{number}" for number in range(2, len(used) + 2))]
-    return folder / f"{next(stem for stem in stems if stem.casefold() not in used)}.{suffix}"
+def _cells(block: Table | Picture) -> int:
+    """The cells of a plain table that takes as long to save."""
+    return _CELLS_AS_SLOW_AS_A_FIGURE if isinstance(block, Picture) or block.for_paper else block.frame.size
+
+
+def _table(table: Table, path: Path, first: bool) -> dict[str, Any]:
+    write_table(table.frame.reset_index(drop=True), path)
+    if table.for_paper:
+        save_for_paper(table.frame, table.caption, path)
+    for_look_up = len(table.frame) > _MOST_OPEN_ROWS and (not first or "sample_id" in table.frame)
+    view = table_view(table, for_look_up if table.folded is None else table.folded)
+    return view | {"formats": PAPER_FORMATS if table.for_paper else ()}
+
+
+def _picture(picture: Picture, path: Path, journal: bool) -> dict[str, Any]:
+    (save_for_journal if journal else save_svg)(picture.figure, path)
+    return {
+        "image": base64.b64encode(with_fonts(path.read_bytes())).decode(),
+        "width": round(_PIXELS_PER_INCH * picture.figure.get_figwidth()),
+        "formats": JOURNAL_FORMATS if journal else (),
+    }
+
+
+def _paths(blocks: Sequence[Table | Picture], folder: Path) -> dict[Table | Picture, Path]:
+    paths, used = {}, set()
+    for block in blocks:
+        kind, suffix = ("tables", "tsv") if isinstance(block, Table) else ("figures", "svg")
+        name = safe_name(block.name)
+        stems = chain([name], (f"{name}_{number}" for number in count(2)))
+        stem = next(stem for stem in stems if (kind, stem.casefold()) not in used)
+        used.add((kind, stem.casefold()))  # Some file systems ignore case.
+        (folder / kind).mkdir(exist_ok=True)
+        paths[block] = folder / kind / f"{stem}.{suffix}"
+    return paths

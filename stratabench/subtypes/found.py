@@ -1,7 +1,6 @@
 """What `stratabench.cluster` returns: a result that shows itself, and saves, predicts and validates."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from stratabench.errors import InputError
+from stratabench.numerics.processes import forked
 from stratabench.output_folder import locked
 from stratabench.report.choices import Choices, GroupNames, Words
 from stratabench.subtypes import pipeline
@@ -239,17 +239,20 @@ class Subtypes:
 
     @cached_property
     def _sections(self) -> list["Section"]:
-        from stratabench.report.cluster_report import cluster_sections
-
-        if self._reliability is None:
-            self._say("Testing the clusters on resampled patients ...")
-            self._reliability = measure_reliability(self.result)
-            # The folder may by now be gone, or hold another result, which these checks are not about.
-            if self._stored is not None and result_digest(self._stored[0]) == self._stored[1]:
-                self._reliability.save(self._stored[0])
-        self._say("Describing them ...")
         self._findings.require_valid_choices()
-        return cluster_sections(replace(self._findings, reliability=self._reliability))
+        unchecked = [self.result] if self._reliability is None else []
+        self._say(f"Describing the clusters{', and testing them on subsamples' if unchecked else ''} ...")
+        with forked(measure_reliability, unchecked) as checks:
+            from stratabench.report.cluster_report import cluster_sections
+
+            return cluster_sections(self._findings, lambda: self._reliability or self._keep(next(checks)))
+
+    def _keep(self, reliability: Reliability) -> Reliability:
+        self._reliability = reliability
+        # The folder may by now be gone, or hold another result, which these checks are not about.
+        if self._stored is not None and result_digest(self._stored[0]) == self._stored[1]:
+            reliability.save(self._stored[0])
+        return reliability
 
     def __str__(self) -> str:
         from stratabench.report.sections.answer import plain_text
