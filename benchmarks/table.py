@@ -1,36 +1,50 @@
-"""Write docs/speed.md from the stored measurements."""
+"""Write docs/speed.md from the stored measurements, and from the bounds in targets.tsv."""
+
+import math
+from importlib.metadata import version
 
 import pandas as pd
 from growth import FEATURES, PATIENTS, TIME_LIMIT
 from timing import HERE
 
+WORST = 4  # The methods and functions that are shown as the slowest, and as the fastest-growing.
 PAGE = f"""# Speed
 
-`benchmarks/table.py` writes this page from `benchmarks/measured/`. Figures are wall time, or CPU time for
-`consensus.py`, on a Linux virtual machine with two AMD EPYC cores and 24 GB, under Python 3.11. Repeats on it
-differ by up to half.
-[benchmarks/README.md](../benchmarks/README.md) says how to set up the peers and measure again.
+`benchmarks/table.py` selects these rows from [all the measurements](../benchmarks/measured), where each
+script has a file; [benchmarks/README.md](../benchmarks/README.md) says how to repeat them. Figures are wall
+time, or CPU time for `consensus` and `integrative`, on a Linux virtual machine with two AMD EPYC cores and 24
+GB, under Python 3.11. Repeats differ by up to half. A fit excludes imports and compilation; a command
+includes its imports. Memory is the process's peak. A version in brackets marks a figure of an earlier
+release.
 
-## Beside the peers, and at scale
+## Targets
 
-Both sides get the same input and settings, one after the other on an otherwise idle machine. Short tasks take
-the fastest of a few calls. A fit excludes imports and compilation; a command includes its imports. Memory is
-the process's peak. A row holds for the version that it names: those of 0.1.0 predate the shared preparation,
-the rebuilt `strata` and the longer report.
+Where a target has several measurements, the worst counts.
+
+{{targets}}
+
+## Beside the peers
+
+Both sides get the same input and settings, one after the other on an idle machine. Short tasks take the
+fastest of a few calls. For each script and peer, this is the task on which stratabench does worst.
 
 {{peers}}
 
+## At scale
+
+Each script's slowest task that has no peer.
+
+{{alone}}
+
 ## Growth
 
-The usual size is {PATIENTS} patients with three views of {FEATURES} features; 20 categorical features for
-`kmodes`, `kprototypes`, `gower_pam` and `latent_class`; and one marker at three visits for the trajectory
-methods. Each is measured once, at k=auto. Methods run on one thread and are stopped after {TIME_LIMIT} s. For
-methods and functions, memory is what the call adds to the process; for commands it is the largest process's
-peak.
+The usual size is {PATIENTS} patients with three views of {FEATURES} features, 20 categorical features, or one
+marker at three visits. Each task runs once, at k=auto; methods get one thread and {TIME_LIMIT} s. Below are
+the commands, then the {WORST} slowest and the {WORST} fastest-growing of {{surveyed}} methods and functions,
+whose memory is what the call adds.
 
 Most multi-omics methods compare every pair of patients, so ten times the patients is a hundred times their
-work; for SNF, whose neighbours grow with the cohort, it is a thousand. PINS repeats k-means thousands of
-times by design.
+work; for SNF, whose neighbours grow with the cohort, it is a thousand.
 
 {{growth}}
 """
@@ -56,46 +70,90 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def peer_rows(name: str, table: pd.DataFrame) -> list[list[str]]:
+def dated(text: str, measured_with: str) -> str:
+    return text if measured_with == version("stratabench") else f"{text} ({measured_with})"
+
+
+def rows_of(target: pd.Series, measured: pd.DataFrame) -> pd.DataFrame:
+    """A target names a script, and its tasks by a regular expression."""
+    named = measured["script"].eq(target["script"]) & measured["task"].str.contains(target["task"])
+    return measured[named].dropna(subset=target["column"])
+
+
+def target_row(target: pd.Series, measured: pd.DataFrame) -> list[str]:
+    column, bound = target["column"], target["bound"]
+    rows = rows_of(target, measured).sort_values(column, ascending=column == "speedup")
+    wanted = {"speedup": f"{bound:g} times as fast", "seconds": seconds(bound), "peak_mb": f"{bound:,.0f} MB"}
+    if rows.empty:
+        return [target["target"], wanted[column], "", "not measured"]
+    row = rows.iloc[0]
+    found, met = cost(row["seconds"], row["peak_mb"]), row[column] <= bound
+    if column == "speedup":
+        # Rounded down, so that a miss never reads as the bound itself.
+        ratio = math.floor(10 * row[column]) / 10
+        found = f"{ratio} times: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
+        met = row[column] >= bound
+    return [target["target"], wanted[column], dated(found, row["version"]), "met" if met else "**missed**"]
+
+
+def peer_rows(measured: pd.DataFrame) -> list[list[str]]:
+    worst = measured.dropna(subset="speedup").groupby(["script", "peer"], sort=False)["speedup"].idxmin()
     return [
         [
             row.task,
-            cost(row.seconds, row.peak_mb),
-            "" if pd.isna(row.peer) else f"{row.peer}: {cost(row.peer_seconds, row.peer_peak_mb)}",
-            "" if pd.isna(row.speedup) else f"{row.speedup:,.{1 if row.speedup < 20 else 0}f}",
-            f"`{name}.py`, {row.version}",
+            dated(cost(row.seconds, row.peak_mb), row.version),
+            f"{row.peer}: {cost(row.peer_seconds, row.peer_peak_mb)}",
+            f"{row.speedup:,.{1 if row.speedup < 20 else 0}f}",
         ]
-        for row in table.itertuples()
+        for row in measured.loc[worst].itertuples()
     ]
 
 
+def lone_rows(measured: pd.DataFrame) -> list[list[str]]:
+    slowest = measured[measured["peer"].isna()].groupby("script")["seconds"].idxmax()
+    return [
+        [row.task, dated(cost(row.seconds, row.peak_mb), row.version)]
+        for row in measured.loc[slowest].itertuples()
+    ]
+
+
+def worst_growth(table: pd.DataFrame) -> pd.DataFrame:
+    by_task = table.groupby("task", sort=False)["seconds"]
+    longest = by_task.max()
+    shown = longest.nlargest(WORST).index.union((longest / by_task.first()).nlargest(WORST).index)
+    return table[table["task"].isin(shown)]
+
+
 def growth_rows(table: pd.DataFrame) -> list[list[str]]:
-    rows = []
-    for task, sizes in table.set_index("size").groupby("task", sort=False):
-        cells = [cost(row.seconds, row.peak_mb) for row in sizes.itertuples()]
-        ratios = sizes["seconds"].iloc[1:] / sizes["seconds"].iloc[0]
-        rows.append(
-            [
-                f"`{task}`",
-                *cells,
-                " and ".join("?" if r == float("inf") else f"{r:.1f}" for r in ratios),
-                sizes["version"].iloc[0],
-            ]
-        )
-    return rows
+    return [
+        [
+            dated(f"`{task}`", sizes["version"].iloc[0]),
+            *(cost(row.seconds, row.peak_mb) for row in sizes.itertuples()),
+        ]
+        for task, sizes in table.groupby("task", sort=False)
+    ]
 
 
 if __name__ == "__main__":
     tables = {path.stem: pd.read_csv(path, sep="\t") for path in sorted((HERE / "measured").glob("*.tsv"))}
-    growth = [tables.pop(f"growth_{part}") for part in ("commands", "methods", "functions")]
+    del tables["libraries"]  # docs/architecture.md gives these.
+    commands = tables.pop("growth_commands")
+    surveyed = pd.concat([tables.pop("growth_methods"), tables.pop("growth_functions")])
+    measured = pd.concat(tables, names=["script", None]).reset_index("script").reset_index(drop=True)
+    targets = [target for _, target in pd.read_csv(HERE / "targets.tsv", sep="\t").iterrows()]
+    on_target = [index for target in targets for index in rows_of(target, measured).index]
+    others = measured.drop(on_target)
     page = PAGE.format(
-        peers=markdown(
-            ["Task", "stratabench", "Peer", "Times as fast", "Script, version"],
-            [row for name, table in tables.items() for row in peer_rows(name, table)],
+        targets=markdown(
+            ["Task", "Target", "Measured", "Verdict"],
+            [target_row(target, measured) for target in targets],
         ),
+        peers=markdown(["Task", "stratabench", "Peer", "Times as fast"], peer_rows(others)),
+        alone=markdown(["Task", "stratabench"], lone_rows(others)),
+        surveyed=surveyed["task"].nunique(),
         growth=markdown(
-            ["Task", "Usual", "10 x patients", "10 x features", "Time grows by", "Version"],
-            [row for table in growth for row in growth_rows(table)],
+            ["Task", "Usual", "10 x patients", "10 x features"],
+            growth_rows(commands) + growth_rows(worst_growth(surveyed)),
         ),
     )
     (HERE.parent / "docs" / "speed.md").write_text(page, encoding="utf-8")
