@@ -38,7 +38,7 @@ def command(
         print(
             printable(f"Outcomes, each with its own test: {', '.join(own.name for own in loaded.endpoints)}.")
         )
-    for note in Preparation.fit(loaded.views)[0].notes():
+    for note in Preparation.learn(loaded.views).notes():
         print(printable(note))
     if write:
         path = write / FILE_NAME if write.is_dir() else write

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from stratabench.cohort.large import column_blocks, rearranged
 from stratabench.errors import Declined, InputError, some_of
 
 Kind = Literal["numeric", "binary", "categorical", "mixed", "distance", "visits"]
@@ -32,12 +33,7 @@ def categorical_columns(table: pd.DataFrame) -> np.ndarray:
 
 
 def _only_zeros_and_ones(table: pd.DataFrame) -> bool:
-    # The first rows settle it for nearly every omics table, without a pass over all of it.
-    for part in (table.iloc[:8], table):
-        values = part.to_numpy(dtype=float)
-        if not ((values == 0) | (values == 1) | np.isnan(values)).all():
-            return False
-    return True
+    return all(((values == 0) | (values == 1) | np.isnan(values)).all() for _, values in column_blocks(table))
 
 
 def _kind(table: pd.DataFrame) -> Kind:
@@ -55,7 +51,8 @@ class Views:
     ----------
     tables : dict of DataFrame
         One table per view, indexed by unique patient ID. A column is float64 (NaN where missing) or
-        categorical. A patient who lacks a view has no row in it.
+        categorical. A patient who lacks a view has no row in it. A large matrix that was stored sparse has
+        sparse columns until it is prepared.
     distance : pandas.DataFrame or None
         A symmetric matrix with the same patient IDs, in the same order, on both axes.
     visits : pandas.DataFrame or None
@@ -194,7 +191,7 @@ class Views:
                 return table
             if set(table.dtypes) != {np.dtype(float)}:
                 return table.iloc[rows, columns]
-            values = table.to_numpy()[np.ix_(rows, columns)]  # One copy, where `iloc` would make two.
+            values = rearranged(table.to_numpy(), rows, columns)
             return pd.DataFrame(values, table.index[rows], table.columns[columns], copy=False)
 
         names = pd.Index(self.frames)
@@ -218,4 +215,9 @@ class Views:
     def counted(self, name: str) -> pd.DataFrame | None:
         """The raw counts behind a table, with its rows and columns; None if it holds no counts."""
         raw, table = self.raw_counts.get(name), self.tables.get(name)
-        return None if raw is None or table is None else raw.loc[table.index, table.columns]
+        if raw is None or table is None:
+            return None
+        if raw.index.equals(table.index) and raw.columns.equals(table.columns):
+            return raw
+        rows, columns = raw.index.get_indexer(table.index), raw.columns.get_indexer(table.columns)
+        return pd.DataFrame(rearranged(raw.to_numpy(), rows, columns), table.index, table.columns, copy=False)

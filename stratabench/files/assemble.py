@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import Cohort, Endpoint, Views, categorical_columns
+from stratabench.cohort.large import column_blocks, is_sparse
 from stratabench.cohort.validate import checked_distances
 from stratabench.cohort.views import Scale
 from stratabench.errors import Declined, InputError, some_of
@@ -90,7 +91,7 @@ class _Parts:
         return on_clock_of_visits(reading, self.views.visits, *self.clock, self.outcomes.ledger)
 
     def add(self, entry: Entry) -> pd.DataFrame:
-        if not entry.table.numbers.size:
+        if not all(entry.table.numbers.shape):
             raise InputError(
                 f"Nothing is left of {entry.table.source}. Remove it, or give it `role: ignore`."
             )
@@ -111,7 +112,7 @@ class _Parts:
         table = entry.table
         if table.codes is not None:
             require_numbers(table)
-        frame = checked_distances(table.numbers, table.rows, table.columns, table.source)
+        frame = checked_distances(table.dense_numbers, table.rows, table.columns, table.source)
         self.views = replace(self.views, distance=frame)
         return frame
 
@@ -211,11 +212,17 @@ def _hand_over(cohort: Cohort, wanted: bool | list[str], ledger: Ledger) -> Coho
     return cohort
 
 
+def _count_gaps(frame: pd.DataFrame) -> int:
+    if is_sparse(frame):
+        return sum(np.count_nonzero(np.isnan(values)) for _, values in column_blocks(frame))
+    return np.count_nonzero(frame.isna())
+
+
 def _record_file(entry: Entry, frame: pd.DataFrame, views: Views, held_out: Views, ledger: Ledger) -> None:
     source, patients = entry.table.source, frame.index.unique()
     owner = {"view": views, "held_out": held_out}.get(entry.role)
     kind = "" if owner is None else owner.kinds.get(entry.name, "")
-    gaps = 0 if entry.role == "distance" else np.count_nonzero(frame.isna())
+    gaps = 0 if entry.role == "distance" else _count_gaps(frame)
     transform = transforms.DESCRIPTIONS[entry.settings.transform or "none"]
     layout = "columns" if entry.turned else "rows"
     ledger.files.append((source, entry.role, kind, layout, len(patients), frame.shape[1], gaps, transform))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stratabench.cohort import categorical_columns
 from stratabench.cohort.column_names import names_an_identifier
+from stratabench.cohort.large import frame_of
 from stratabench.errors import some_of
 from stratabench.files import transforms
 from stratabench.files.columns import LISTED_COLUMNS
@@ -53,7 +54,7 @@ def typed_frame(
         and not (clinical or settings.default_type)
     ):
         require_no_code_in_matrix(numeric.without(settings.keep))
-    frame = pd.DataFrame(numeric.numbers, table.rows, numeric.columns, copy=False)
+    frame = frame_of(numeric.numbers, table.rows, numeric.columns)
     if categories := {name: levels(table, name) for name, kind in kinds.items() if kind == "categorical"}:
         frame = pd.concat([frame, pd.DataFrame(categories, table.rows)], axis=1)
         frame = frame[table.columns[table.columns.isin(frame.columns)]]
@@ -86,7 +87,7 @@ def _kinds(
         elif has_text[at]:
             kinds[name] = _infer_text(table, at, in_matrix)
         elif clinical or names_an_identifier(name):
-            kinds[name] = _infer_number(name, table.numbers[:, at], tested)
+            kinds[name] = _infer_number(name, table.values(at), tested)
         else:
             kinds[name] = "numeric"
         why = "neither a measurement nor a category"

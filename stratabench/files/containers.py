@@ -2,15 +2,15 @@
 
 import re
 import zipfile
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from stratabench.errors import InputError
 from stratabench.files import limits, names
 from stratabench.files.formats import sheet_parts
-from stratabench.files.frame_tables import FrameSheet, cell_text, frame_part
+from stratabench.files.frame_tables import FrameSheet, cell_text, frame_part, table_from_sparse
 from stratabench.files.sheet import Part, Parts, RawSheet
 
 
@@ -71,19 +71,25 @@ def anndata_parts(path: Path, stem: str) -> Parts:
     try:
         import anndata
         import h5py
+        from scipy.sparse import csc_array
     except ImportError:
         raise InputError(f"Reading {path} needs an extra: pip install 'stratabench[anndata]'.") from None
-    frames = {}
+    parts = {}
     with h5py.File(path, "r") as file:
         for name, group in file["mod"].items() if "mod" in file else [(stem, file)]:
             if "X" not in group:
                 raise InputError(f"{path} has no matrix X for {name!r}. Store the values to cluster in X.")
-            matrix = group["X"]
-            rows, columns = matrix.shape if isinstance(matrix, h5py.Dataset) else matrix.attrs["shape"]
-            limits.require_readable_shape(int(rows), int(columns), path)
-            values, obs, var = (anndata.io.read_elem(group[key]) for key in ("X", "obs", "var"))
-            dense = values if isinstance(values, np.ndarray) else values.toarray()
-            frames[name] = pd.DataFrame(dense, obs.index.rename("sample_id"), var.index)
+            obs, var = (anndata.io.read_elem(group[key]) for key in ("obs", "var"))
+            rows, stored = obs.index.rename("sample_id"), group["X"]
+            if isinstance(stored, h5py.Dataset):
+                limits.require_readable_shape(*stored.shape, path)
+                parts[name] = frame_part(pd.DataFrame(anndata.io.read_elem(stored), rows, var.index))
+                continue
+            limits.require_sparse_shape(*map(int, stored.attrs["shape"]), len(stored["data"]), path)
+            matrix = csc_array(anndata.io.read_elem(stored))
+            matrix.sum_duplicates()
+            matrix.data = matrix.data.astype(float, copy=False)
+            parts[name] = Part(partial(table_from_sparse, matrix, rows, var.index))
         if (obs := anndata.io.read_elem(file["obs"])).shape[1]:
-            frames[f"{stem}_metadata"] = obs.rename_axis("sample_id")
-    return {name: frame_part(frame) for name, frame in frames.items()}
+            parts[f"{stem}_metadata"] = frame_part(obs.rename_axis("sample_id"))
+    return parts

@@ -3,12 +3,13 @@
 import datetime
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from stratabench.cohort.column_names import names_patients
+from stratabench.cohort.large import is_sparse, sparse_matrix
 from stratabench.errors import InputError, some_of
 from stratabench.files import limits
 from stratabench.files.cells import as_typed, encode, interpret, numeric_codes
@@ -16,7 +17,10 @@ from stratabench.files.config import FileSettings
 from stratabench.files.frame_ids import only_numbers_rows
 from stratabench.files.header import Row
 from stratabench.files.sheet import Part, RawSheet
-from stratabench.files.table import RawTable
+from stratabench.files.table import RawTable, dense_if_small
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
 
 
 def cell_text(cell: Any) -> str:
@@ -72,6 +76,8 @@ def table_from_frame(frame: pd.DataFrame, source: str, settings: FileSettings, *
     """The frame's index gives the IDs, unless the settings name a column."""
     if frame.empty:
         raise InputError(f"{source} has no values. Add them, or remove the file.")
+    if is_sparse(frame) and settings.id is None:
+        return table_from_sparse(sparse_matrix(frame), frame.index, frame.columns, source, settings)
     limits.require_readable_shape(len(frame), len(frame.columns), source)
     if settings.id not in (None, frame.index.name):
         return replace(FrameSheet("", source, frame).table(source, settings), notes=notes)
@@ -87,6 +93,20 @@ def table_from_frame(frame: pd.DataFrame, source: str, settings: FileSettings, *
     return RawTable(
         source, corner, rows, columns, numbers.reshape(frame.shape), codes.reshape(frame.shape), words, notes
     )
+
+
+def table_from_sparse(
+    matrix: "csc_array", rows: pd.Index, columns: pd.Index, source: str, settings: FileSettings
+) -> RawTable:
+    """A large matrix of floats stays sparse, unless 0 is the code of a missing value. It is overwritten."""
+    codes = numeric_codes(settings.missing)
+    if 0 in codes:
+        limits.require_readable_shape(len(rows), len(columns), source)
+    numbers = matrix.toarray() if 0 in codes else dense_if_small(matrix)
+    table = RawTable(source, str(rows.name or ""), as_names(rows), as_names(columns), numbers)
+    for code in codes:
+        table.stored_numbers[table.stored_numbers == code] = np.nan
+    return table
 
 
 def frame_part(frame: pd.DataFrame, format: str = "", *notes: str, **stated: Any) -> Part:

@@ -42,7 +42,7 @@ def require_no_code(table: RawTable, column: str, codes: Sequence[int] | None = 
 
 def require_no_code_in_matrix(table: RawTable) -> None:
     """The same for a wide table, whose columns are on one scale and may each hold a large value by chance."""
-    values = table.numbers
+    values = table.stored_numbers
     ends = np.array([np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)])
     if not len(found := ends[np.isin(ends, _CODES)]):
         return
@@ -51,7 +51,8 @@ def require_no_code_in_matrix(table: RawTable) -> None:
     if len(others) and (
         np.abs(found).max() > _FAR * np.abs(others).max() or found[0] < 0 <= others.min() - found[0] / _FAR
     ):
-        column = table.columns[is_code.any(axis=0).argmax()]
+        counts = sum((table.numbers == code).sum(axis=0) for code in found)
+        column = table.columns[np.flatnonzero(counts)[0]]
         raise _question(table, column, found, others, "give `default_type: numeric`")
 
 

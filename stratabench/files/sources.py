@@ -104,10 +104,10 @@ def read_entries(
         of_file = _settings_of([stem, path.name], settings)
         if not _is_wanted(stem, path.name, of_file, redundant.get(path.name, ""), ledger):
             continue
+        encoding = of_file.encoding or settings.encoding
+        open_file = partial(_parts, path, of_file.model_copy(update={"encoding": encoding}))
         with _reading(path):
-            parts = _parts(
-                path, of_file.model_copy(update={"encoding": of_file.encoding or settings.encoding})
-            )
+            parts = open_file()
             if not parts:
                 ledger.notes.append(f"{path.name} was passed over, as it holds no table.")
             for name, part in parts.items():
@@ -125,8 +125,10 @@ def read_entries(
                         "it aside with --role."
                     )
                 own = _settings_of(keys, settings, part.stated)
-                read = partial(_read, part, source, [*settings.missing, *part.stated.get("missing", ())])
-                table = read(own)
+                missing = [*settings.missing, *part.stated.get("missing", ())]
+                table = _read(part, source, missing, own)
+                # The file is opened anew, since its text would otherwise stay in memory beside its table.
+                read = partial(_read_again, open_file, name, source, missing)
                 of_format = [f"{source} was read as {part.format}."] if part.format and name == stem else []
                 ledger.notes += [f"{source}: {note}" for note in table.notes] or of_format
                 role, strict = (
@@ -162,6 +164,12 @@ def _share_settings(view: Entry, metadata: Entry) -> None:
 
 def _read(part: Part, source: str, missing: list[str], settings: FileSettings) -> RawTable:
     return part.read(source, settings.model_copy(update={"missing": missing + settings.missing}))
+
+
+def _read_again(
+    open_file: Callable[[], Parts], name: str, source: str, missing: list[str], settings: FileSettings
+) -> RawTable:
+    return _read(open_file()[name], source, missing, settings)
 
 
 def _is_wanted(name: str, source: str, settings: FileSettings, unused: str, ledger: Ledger) -> bool:
@@ -238,5 +246,5 @@ def _is_distance(table: RawTable) -> bool:
     positions = table.columns.get_indexer(table.rows)
     if (positions < 0).any() or table.is_text.any():
         return False
-    corner = table.numbers[:100][:, positions[:100]]
+    corner = table.take_rows(np.arange(len(positions))[:100]).take_columns(positions[:100]).numbers
     return not np.nan_to_num(corner.diagonal()).any() or np.array_equal(corner, corner.T)

@@ -1,9 +1,10 @@
 """A table as it stands in its file, before any column has a type."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,11 @@ import pyarrow as pa
 from stratabench.cohort.validate import require_finite
 from stratabench.errors import InputError
 
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
 Selection = np.ndarray | Sequence[int]
+MOST_DENSE_CELLS = 2 * 10**7
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,8 @@ class RawTable:
     corner
         The header's first cell.
     numbers
-        Each cell's value; NaN where it is missing or text.
+        Each cell's value; NaN where it is missing or text. Only a table of over `MOST_DENSE_CELLS` may be a
+        SciPy sparse array, and any smaller part of it is dense.
     codes, words
         Each cell's position in `words`, or -1 where it is missing. None if the file holds only numbers.
         A word may be listed several times.
@@ -54,6 +60,8 @@ class RawTable:
             return self
 
         def taken(cells: np.ndarray) -> np.ndarray:
+            if not isinstance(cells, np.ndarray):
+                return dense_if_small(cells[positions])
             return cells.T.take(positions, axis=1).T if cells.flags.f_contiguous else cells[positions]
 
         codes = None if self.codes is None else taken(self.codes)
@@ -76,7 +84,7 @@ class RawTable:
             pd.Index([name for name in columns if name not in self.columns], dtype=object)
         )
         added, at = ((0, 0), (0, len(names) - len(self.columns))), names.get_indexer_for(list(columns))
-        numbers = np.pad(self.numbers, added)
+        numbers = np.pad(self.dense_numbers, added)
         numbers[:, at] = np.column_stack(list(columns.values()))
         if self.codes is None or self.words is None:
             return replace(self, columns=names, numbers=numbers)
@@ -89,8 +97,19 @@ class RawTable:
         )
 
     @property
+    def dense_numbers(self) -> np.ndarray:
+        return self.numbers if isinstance(self.numbers, np.ndarray) else self.numbers.toarray()
+
+    @property
+    def stored_numbers(self) -> np.ndarray:
+        """Every number, in any shape, except the zeros that a sparse table omits."""
+        return self.numbers if isinstance(self.numbers, np.ndarray) else self.numbers.data
+
+    @property
     def missing(self) -> np.ndarray:
-        return np.isnan(self.numbers) if self.codes is None else self.codes < 0
+        if self.codes is not None:
+            return self.codes < 0
+        return np.isnan(self.numbers) if isinstance(self.numbers, np.ndarray) else _gaps(self.numbers)
 
     @property
     def is_text(self) -> np.ndarray:
@@ -110,14 +129,15 @@ class RawTable:
     def is_mostly_numbers(self) -> bool:
         return bool(10 * self.text_columns.sum() < len(self.columns))
 
-    def values(self, column: str) -> np.ndarray:
-        return self.numbers[:, self.columns.get_loc(column)]
+    def values(self, column: str | int) -> np.ndarray:
+        values = self.numbers[:, self.columns.get_loc(column) if isinstance(column, str) else column]
+        return values if isinstance(values, np.ndarray) else values.toarray()
 
     def coded(self, column: str | int) -> tuple[np.ndarray, list[str]]:
         """A column's distinct cells as text, and each cell's position among them, or -1 where missing."""
         position = self.columns.get_loc(column) if isinstance(column, str) else column
         if self.codes is None or self.words is None:
-            codes, numbers = pd.factorize(self.numbers[:, position])
+            codes, numbers = pd.factorize(self.values(position))
             return codes, [repr(number).removesuffix(".0") for number in numbers.tolist()]
         own = self.codes[:, position]
         codes, used = pd.factorize(np.where(own < 0, np.nan, own))
@@ -128,6 +148,16 @@ class RawTable:
         """A column's cells as text, NaN where missing. `column` is a name or a position."""
         codes, words = self.coded(column)
         return pd.Series(np.array([*words, np.nan], dtype=object)[codes], index=self.rows)
+
+
+def dense_if_small(matrix: "sparray") -> np.ndarray:
+    return matrix.toarray() if math.prod(matrix.shape) <= MOST_DENSE_CELLS else matrix
+
+
+def _gaps(matrix: "sparray") -> np.ndarray:
+    cells, gaps = matrix.tocoo(copy=False), np.zeros(matrix.shape, dtype=bool)
+    gaps[cells.row[np.isnan(cells.data)], cells.col[np.isnan(cells.data)]] = True
+    return gaps
 
 
 def require_numbers(table: RawTable, remedy: str = "", finite: bool = True) -> None:
@@ -149,5 +179,6 @@ def require_numbers(table: RawTable, remedy: str = "", finite: bool = True) -> N
             f"for {table.rows[row]!r} (text cells in all: {text.sum():,}). Replace it with a number, or "
             f"declare it missing with --missing.{remedy}"
         )
-    if finite:
-        require_finite(table.numbers, table.rows, table.columns, table.source)
+    if finite and np.isinf(table.stored_numbers).any():
+        own = table.take_columns(np.flatnonzero((abs(table.numbers) == np.inf).sum(axis=0)))
+        require_finite(own.dense_numbers, own.rows, own.columns, own.source)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import categorical_columns
+from stratabench.cohort.large import column_blocks, frame_of, is_sparse, sparse_matrix
 from stratabench.errors import InputError
 from stratabench.files.config import FileSettings, Transform
 
@@ -33,26 +34,40 @@ def transformed(
     parts = [frame.drop(columns=numeric)] if len(numeric) < frame.shape[1] else []
     for transform, group in plan.groupby(plan):
         part = frame if len(group) == frame.shape[1] else frame[numeric[group.index]]
-        parts.append(pd.DataFrame(_apply(transform, part, source), part.index, part.columns, copy=False))
+        parts.append(_apply(transform, part, source))
     return parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)[frame.columns]
 
 
-def _apply(transform: Transform, frame: pd.DataFrame, source: str) -> np.ndarray:
-    values = frame.to_numpy(dtype=float)
+def _apply(transform: Transform, frame: pd.DataFrame, source: str) -> pd.DataFrame:
     if transform == "none":
-        return values
-    if (outside := values <= 0 if transform == "log" else values < 0).any():
-        row, column = np.argwhere(outside)[0]
-        raise InputError(
-            f"{source}: the transform {transform} cannot take {values[row, column]:g}, in column "
-            f"{frame.columns[column]!r} for {frame.index[row]!r}. Correct the value, or choose another "
-            "transform."
-        )
-    if transform == "relative":
-        totals = np.nansum(values, axis=1, keepdims=True)
-        return values / np.where(totals > 0, totals, 1)
+        return frame
+    for block, values in column_blocks(frame):
+        if (outside := values <= 0 if transform == "log" else values < 0).any():
+            row, column = np.argwhere(outside)[0]
+            raise InputError(
+                f"{source}: the transform {transform} cannot take {values[row, column]:g}, in column "
+                f"{frame.columns[block][column]!r} for {frame.index[row]!r}. Correct the value, or choose "
+                "another transform."
+            )
     if transform == "counts":
-        return values  # The preparation scales and logs them.
+        return frame  # The preparation scales and logs them.
+    if not is_sparse(frame):
+        values = frame.to_numpy(dtype=float)
+        totals = np.nansum(values, axis=1, keepdims=True) if transform == "relative" else None
+        return frame_of(_mapped(transform, values, totals), frame.index, frame.columns)
+    matrix = sparse_matrix(frame)  # Every transform that takes a 0 leaves it 0.
+    totals = (
+        np.bincount(matrix.indices, np.nan_to_num(matrix.data))[matrix.indices]
+        if transform == "relative"
+        else None
+    )
+    matrix.data = _mapped(transform, matrix.data, totals)
+    return frame_of(matrix, frame.index, frame.columns)
+
+
+def _mapped(transform: Transform, values: np.ndarray, totals: np.ndarray | None) -> np.ndarray:
+    if totals is not None:
+        return values / np.where(totals > 0, totals, 1)
     if transform == "log2":
         shifted = values + 1
         return np.log2(shifted, out=shifted)

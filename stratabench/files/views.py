@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import categorical_columns
+from stratabench.cohort.large import column_ranges
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.files import names, transforms
 from stratabench.files.bookkeeping import without_bookkeeping
@@ -69,7 +70,6 @@ def _varying(frame: pd.DataFrame, table: RawTable, ledger: Ledger) -> pd.DataFra
     if categorical_columns(frame).any():
         varies = frame.nunique().to_numpy() > 1
     else:
-        values = frame.to_numpy()
-        varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+        varies = np.less(*column_ranges(frame))
     record_left_out(table, list(frame.columns[~varies]), "constant", "the same for every patient", ledger)
     return frame if varies.all() else frame.loc[:, varies]

@@ -26,7 +26,7 @@ def unnamed_outcomes(
 ) -> dict[str, str]:
     """The columns that their values give away."""
     has_text = table.text_columns
-    numeric = table.take_columns(~has_text)
+    numeric = table.take_columns(np.flatnonzero(~has_text)[screening.outer_columns(np.sum(~has_text))])
     numbers = pd.DataFrame(numeric.numbers, table.rows, numeric.columns, copy=False)
     cells = {table.columns[at]: table.text(at) for at in np.flatnonzero(has_text).tolist()}
     text = pd.DataFrame(cells, table.rows)

@@ -31,6 +31,8 @@ class PreparedCohort:
         Of the views that decide who is complete, methods get this one alone.
     adjust : "auto", "none" or names
         The variables to remove. With `auto` none is removed yet: that depends on what a method finds.
+    origin : PreparedCohort or None
+        The same cohort under another `adjust`, whose preparation is shared up to that step.
     """
 
     whole: Cohort
@@ -39,22 +41,28 @@ class PreparedCohort:
     complete: bool = False
     only: str | None = None
     adjust: Adjust = "auto"
+    origin: "PreparedCohort | None" = None
 
     @cached_property
     def _cut(self) -> Views:
         return views_until(self.whole, self.landmark)
 
     @cached_property
-    def _fitted(self) -> tuple[Preparation, Views]:
-        cut = self._cut
-        preparation, views = (
-            (Preparation(), Preparation().cleaned(cut)) if self.as_read else Preparation.fit(cut)
+    def _unadjusted(self) -> tuple[Preparation, Views]:
+        if self.origin is not None:
+            return self.origin._unadjusted
+        return (
+            (Preparation(), Preparation().cleaned(self._cut)) if self.as_read else Preparation.fit(self._cut)
         )
+
+    @cached_property
+    def _fitted(self) -> tuple[Preparation, Views]:
+        preparation, views = self._unadjusted
         if not isinstance(self.adjust, str):
-            preparation = preparation.removing(named_variables(self.whole, self.adjust), cut)
+            preparation = preparation.removing(named_variables(self.whole, self.adjust), views)
             if not preparation.adjustments:
                 raise Declined("Only measurements can be adjusted, and no table of this cohort holds any.")
-            views = preparation.cleaned(cut)
+            views = preparation.cleaned(self._cut)
         views = views.complete() if self.complete else views
         return preparation, views.select([self.only]) if self.only else views
 
@@ -69,7 +77,7 @@ class PreparedCohort:
 
     def adjusted(self, names: tuple[str, ...]) -> Self:
         """The same cohort without the effect of these variables, prepared once for all methods."""
-        return self._variants.setdefault(names, replace(self, adjust=names or "none"))
+        return self._variants.setdefault(names, replace(self, adjust=names or "none", origin=self))
 
     @property
     def preparation(self) -> Preparation:

@@ -7,17 +7,20 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import Views, categorical_columns
+from stratabench.cohort.large import column_blocks
+from stratabench.cohort.views import Order
 from stratabench.numerics.features import mostly_absent
 from stratabench.numerics.random import stream
 from stratabench.prepare.order import content_order
 from stratabench.prepare.quality import failed_samples
 
-_LARGEST_LOGGED = 101  # Logged values and percentages stay below this.
+LARGEST_LOGGED = 101  # Logged values and percentages stay below this.
 _WIDE = 100
 _SHALLOW = 0.05  # All samples are brought to this quantile of the depths.
 _TRIM_RATIOS, _TRIM_ABUNDANCES = 0.3, 0.05  # As in edgeR.
 _FEWEST_SHARED = 10
 _FEWEST_READS = 10
+_CELLS_AT_ONCE = 1 << 18
 _GRID = np.append(0, np.geomspace(0.01, 2000, 120))
 _NODES = np.exp(np.arange(-22, 4, 0.5))
 
@@ -29,7 +32,7 @@ def looks_like_counts(table: pd.DataFrame) -> bool:
     values = table.to_numpy(dtype=float)
     highest = np.fmax.reduce(values, axis=0)
     smallest, largest = np.fmin.reduce(values, axis=None), np.fmax.reduce(highest)
-    if not (smallest >= 0 and largest > max(10, 10 * smallest if largest > _LARGEST_LOGGED else 0)):
+    if not (smallest >= 0 and largest > max(10, 10 * smallest if largest > LARGEST_LOGGED else 0)):
         return False
     known = ~np.isnan(values)
     is_whole = _is_whole(values)
@@ -37,7 +40,7 @@ def looks_like_counts(table: pd.DataFrame) -> bool:
         return True  # Genotypes and answers to a questionnaire are sparse too, but small.
     below_mean = np.count_nonzero(values < values.mean(where=known)) / np.count_nonzero(known)
     is_wide = table.shape[1] >= _WIDE
-    if largest > _LARGEST_LOGGED and is_wide and below_mean > 0.65:
+    if largest > LARGEST_LOGGED and is_wide and below_mean > 0.65:
         return True
     # A panel of laboratory values is skewed too, by their units, but is neither as wide nor whole.
     if not is_whole or table.shape[1] < 20 or not (is_wide or below_mean > 0.55):
@@ -48,7 +51,7 @@ def looks_like_counts(table: pd.DataFrame) -> bool:
 
 
 def _is_whole(values: np.ndarray) -> bool:
-    return all(not (part % 1 > 0).any() for part in (values[:2], values))
+    return not any((np.floor(block) < block).any() for _, block in column_blocks(pd.DataFrame(values)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +87,16 @@ class CountScale:
     def learn(cls, table: pd.DataFrame) -> Self:
         values = table.to_numpy(dtype=float)
         by_totals = mostly_absent(values)
-        sample = table.mean() if by_totals else table.iloc[_reference_row(values)]
+        sample = _means(table) if by_totals else table.iloc[_reference_row(values)]
         # Expected counts, as from RSEM, are whole wherever no read is shared between genes.
-        are_reads = bool(np.mean(values[values > 0] % 1 == 0) > 0.3) if (values > 0).any() else False
+        whole = sum(np.count_nonzero((np.floor(own) == own) & (own > 0)) for _, own in column_blocks(table))
+        are_reads = bool(whole > 0.3 * np.count_nonzero(values > 0))
         depths = cls(sample, by_totals).depths(table)
         known = depths[depths > 0]
         common = float(np.quantile(known, _SHALLOW if are_reads else 0.5)) if len(known) else 1.0
-        reaching = np.count_nonzero(values * common >= _FEWEST_READS * depths[:, None], axis=0)
-        low = reaching < max(len(values) / 20, 2)
+        enough = _FEWEST_READS * depths[:, None]
+        reaching = [np.count_nonzero(own * common >= enough, axis=0) for _, own in column_blocks(table)]
+        low = np.concatenate(reaching) < max(len(values) / 20, 2)
         low &= are_reads and not by_totals and np.count_nonzero(~low) >= max(_WIDE, len(low) / 10)
         return cls((sample * common).rename(None), by_totals, 1 / common, are_reads, table.columns[low])
 
@@ -102,7 +107,8 @@ class CountScale:
         reference, values = self._reference_for(table.columns), table.to_numpy(dtype=float)
         if self.by_totals:
             both = ~np.isnan(values) & ~np.isnan(reference)
-            return values.sum(axis=1, where=both) / np.maximum(both @ np.nan_to_num(reference), 1e-300)
+            expected = np.broadcast_to(reference, values.shape).sum(axis=1, where=both)
+            return values.sum(axis=1, where=both) / np.maximum(expected, 1e-300)
         own = reference * self.reference_depth
         return np.array([trimmed_ratio(row, own) for row in values]) * self.reference_depth
 
@@ -122,10 +128,11 @@ class CountScale:
 
     def logged(self, table: pd.DataFrame) -> pd.DataFrame:
         """Up to a constant, edgeR's log CPM with a prior count of 1, less its bias at low counts."""
-        depths, table = self.depths(table), table.loc[:, ~table.columns.isin(self.too_low)]
+        depths, low = self.depths(table), table.columns.isin(self.too_low)
+        table = table.loc[:, ~low] if low.any() else table
         shares = 1 / np.where(depths > 0, depths, 1)
         values = table.to_numpy(dtype=float) * shares[:, None]
-        logs = np.log2(values + 1, out=values)
+        logs = np.log2(np.add(values, 1, out=values), out=values)
         if self.are_reads:
             grid = np.log2(1 + _GRID)
             for row in np.flatnonzero(shares < 1):
@@ -138,9 +145,14 @@ class CountScale:
             return self.logged(table)
         depths = np.maximum(self.depths(table), 1e-9)[:, None]
         values = table.to_numpy(dtype=float)
-        reads = rng.binomial(np.nan_to_num(values).round().astype(np.int64), np.minimum(1 / depths, 1))
-        logs = np.log2(1 + reads / np.minimum(depths, 1))
-        return pd.DataFrame(np.where(np.isnan(values), np.nan, logs), table.index, table.columns)
+        logs, step = np.empty(values.shape), _CELLS_AT_ONCE // values.shape[1] + 1
+        for start in range(0, len(values), step):
+            own, depth = values[start : start + step], depths[start : start + step]
+            reads = rng.binomial(np.nan_to_num(own).round().astype(np.int64), np.minimum(1 / depth, 1))
+            logs[start : start + step] = np.where(
+                np.isnan(own), np.nan, np.log2(1 + reads / np.minimum(depth, 1))
+            )
+        return pd.DataFrame(logs, table.index, table.columns, copy=False)
 
     def fits(self, table: pd.DataFrame) -> bool:
         """Whether new patients' values can be amounts too, and are not already logged."""
@@ -155,7 +167,7 @@ class CountScale:
             return True
         # Shares sum to 100 at most. So do the logarithms of a few features, but those average over 1.
         total = np.median(np.nansum(values, axis=1))
-        return bool(total < _LARGEST_LOGGED and (self.by_totals or total < values.shape[1] or total > 99))
+        return bool(total < LARGEST_LOGGED and (self.by_totals or total < values.shape[1] or total > 99))
 
 
 def for_rank_tests(table: pd.DataFrame, counts: bool | None = None) -> pd.DataFrame:
@@ -164,9 +176,19 @@ def for_rank_tests(table: pd.DataFrame, counts: bool | None = None) -> pd.DataFr
         return table
     # The reads are drawn by position.
     ordered = Views({"counts": table}, order=content_order(Views({"counts": table}))).sorted()["counts"]
-    ordered = ordered.drop(failed_samples(ordered, counts=True).index)
+    if len(failed := failed_samples(ordered, counts=True)):
+        ordered = ordered.drop(failed.index)
     thinned = CountScale.learn(ordered).thinned(ordered, stream(0, "thinning"))
-    return thinned.loc[table.index[table.index.isin(thinned.index)], table.columns]
+    del ordered
+    as_given = Order(("counts",), table.index, {"counts": table.columns})
+    return Views({"counts": thinned}, order=as_given).sorted()["counts"]
+
+
+def _means(table: pd.DataFrame) -> pd.Series:
+    """`DataFrame.mean` copies a table twice."""
+    values = table.to_numpy(dtype=float)
+    seen = ~np.isnan(values)
+    return pd.Series(values.sum(axis=0, where=seen), table.columns) / seen.sum(axis=0)
 
 
 def _reference_row(values: np.ndarray) -> int:

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import gammaln, logsumexp, ndtr
 
 from stratabench.cohort.endpoint import Endpoint
+from stratabench.cohort.large import dense
 from stratabench.cohort.views import categorical_columns
 from stratabench.errors import InputError
 
@@ -59,7 +60,7 @@ def foretelling_columns(table: pd.DataFrame, endpoints: Iterable[Endpoint]) -> d
         outer, categorical = np.zeros(table.shape[1], bool), categorical_columns(table)
         edge = _OUTER_FIELDS if categorical.any() and not categorical.all() else _OUTER_COLUMNS
         outer[:edge] = outer[-edge:] = True
-        table = table.loc[:, outer]
+        table = dense(table.loc[:, outer])
     found: dict[str, str] = {}
     for place, endpoint in enumerate(endpoints):
         known = endpoint.table[endpoint.table.index.isin(table.index)]

@@ -15,6 +15,7 @@ from stratabench.prepare.counts import CountScale, looks_like_counts
 from stratabench.prepare.indicators import Indicators, find_indicators, merged
 from stratabench.prepare.order import content_order
 from stratabench.prepare.subjects import people_of
+from stratabench.prepare.width import is_oversized, narrowed, variable_features
 
 _RECORDS = {"counts": CountScale, "adjustments": Adjustment}
 
@@ -34,6 +35,8 @@ class Preparation:
         For each sample that all but repeats another, that other one. Methods see only the latter.
     adjustments, removed : dict, pandas.DataFrame
         By view, how batches and covariates are taken out of it; and the cohort's own values of those.
+    features : dict
+        For each very large view, the most variable features. The other steps, and methods, see only these.
     """
 
     counts: Mapping[str, CountScale] = field(default_factory=dict)
@@ -43,10 +46,26 @@ class Preparation:
     copies: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
     adjustments: Mapping[str, Adjustment] = field(default_factory=dict)
     removed: pd.DataFrame = field(default_factory=pd.DataFrame)
+    features: Mapping[str, pd.Index] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, views: Views) -> tuple[Self, Views]:
         """Learn the preparation of these views, and return it with the prepared views."""
+        preparation, narrow = cls._of_each_view(views)
+        ready = preparation.cleaned(narrow)
+        preparation = replace(preparation, copies=quality.near_copies(_probe(ready)))
+        return preparation, preparation._marked(ready)
+
+    @classmethod
+    def learn(cls, views: Views) -> Self:
+        """The preparation alone. The views are prepared only if they are searched for copies."""
+        is_searched = len(views.patients) <= quality.MOST_COMPARED or len(views.frames) > 1
+        return (cls.fit(views) if is_searched else cls._of_each_view(views))[0]
+
+    @classmethod
+    def _of_each_view(cls, views: Views) -> tuple[Self, Views]:
+        features = {name: variable_features(own) for name, own in views.tables.items() if is_oversized(own)}
+        views = cls(features=features)._narrowed(views)
         counts, indicators, failed, wild = {}, {}, {}, {}
         for name, table in views.tables.items():
             stated = views.scales.get(name)
@@ -59,14 +78,15 @@ class Preparation:
                 wild[name] = cells
             if not are_counts and name not in views.metrics and (found := find_indicators(table)):
                 indicators[name] = found
-        preparation = cls(counts, indicators, failed, wild)
-        ready = preparation.cleaned(views)
-        preparation = replace(preparation, copies=quality.near_copies(_probe(ready)))
-        return preparation, preparation._marked(ready)
+        return cls(counts, indicators, failed, wild, features=features), views
 
-    def removing(self, variables: pd.DataFrame, views: Views) -> Self:
-        """The same, with these variables also taken out of the views from which it was learned."""
-        ready = replace(self, adjustments={}).cleaned(views)
+    def _narrowed(self, views: Views) -> Views:
+        tables = {name: narrowed(table, self.features.get(name)) for name, table in views.tables.items()}
+        is_same = all(table is views.tables[name] for name, table in tables.items())
+        return views if is_same else replace(views, tables=tables)
+
+    def removing(self, variables: pd.DataFrame, ready: Views) -> Self:
+        """The same, with these variables also taken out. `ready` are the views that `fit` gave."""
         learned = {
             name: Adjustment.learn(table, variables, are_logs=name in ready.raw_counts)
             for name, table in ready.tables.items()
@@ -76,7 +96,7 @@ class Preparation:
 
     def cleaned(self, views: Views) -> Views:
         """The views from which this was learned, or some of them, as methods receive them."""
-        tables = dict(views.tables)
+        tables = dict(self._narrowed(views).tables)
         for name in tables.keys() & self.failed.keys():
             tables[name] = tables[name].drop(self.failed[name].index, errors="ignore")
         for name in tables.keys() & self.wild.keys():
@@ -95,6 +115,7 @@ class Preparation:
 
         `metadata` gives their values of the variables that were removed.
         """
+        views = self._narrowed(views)
         tables, raw, spelled = dict(views.tables), {}, {}
         for name, table in views.tables.items():
             if name in self.counts and self.counts[name].fits(table):
@@ -148,7 +169,10 @@ class Preparation:
 
     def notes(self) -> list[str]:
         """What was found and done, as sentences for the account."""
-        notes = []
+        notes = [
+            f"{name} is very large: its {len(kept):,} most variable features are clustered."
+            for name, kept in self.features.items()
+        ]
         for name, scale in self.counts.items():
             how = "total counts" if scale.by_totals else "TMM"
             done = "logged" if scale.reference.empty else f"scaled to one library size ({how}) and logged"

@@ -26,7 +26,7 @@ def failed_samples(table: pd.DataFrame, *, counts: bool) -> pd.Series:
         return reasons[:0]
     values = table.to_numpy(dtype=float)
     if counts:
-        totals = np.nansum(values, axis=1)
+        totals = values.sum(axis=1, where=~np.isnan(values))
         reasons[totals < _SHALLOWEST * np.quantile(totals, 0.25)] = "has hardly any counts"
         reasons[totals == 0] = "holds only zeros"
         return reasons[reasons != ""]

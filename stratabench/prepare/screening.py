@@ -52,14 +52,18 @@ def numbers_and_text(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     return table.loc[:, ~categorical] if categorical.any() else table, table.loc[:, categorical]
 
 
+def outer_columns(width: int) -> np.ndarray | slice:
+    """The positions of the columns of numbers that are screened."""
+    return np.r_[:_OUTER_COLUMNS, -_OUTER_COLUMNS:0] if width > 2 * _OUTER_COLUMNS else slice(None)
+
+
 def leaking_columns(
     numbers: pd.DataFrame,
     text: pd.DataFrame,
     labels: pd.DataFrame | None = None,
 ) -> dict[str, str]:
     """Which of a view's columns, given as `numbers` and `text`, are an `outcome` or a `known class`."""
-    if numbers.shape[1] > 2 * _OUTER_COLUMNS:
-        numbers = numbers.iloc[:, np.r_[:_OUTER_COLUMNS, -_OUTER_COLUMNS:0]]
+    numbers = numbers.iloc[:, outer_columns(numbers.shape[1])]
     coded = {name: pd.factorize(column) for name, column in text.items()}
     found = {name: kind for name, (_, words) in coded.items() if (kind := _kind_of_words(str(name), words))}
     if "outcome" in found.values():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from stratabench import evaluation
 from stratabench.cohort import NOISE, Cohort, Endpoint, Views
+from stratabench.cohort.large import is_sparse
 from stratabench.errors import InputError, some_of
 from stratabench.evaluation.survival.covariates import design
 from stratabench.evaluation.survival.treatment import require_arms
@@ -15,6 +16,7 @@ from stratabench.genes.gene_sets import BUNDLED, read_gene_sets
 from stratabench.prepare import one_per_subject, prepared
 from stratabench.prepare.confounders import technical_roles
 from stratabench.prepare.counts import for_rank_tests
+from stratabench.prepare.width import is_oversized
 from stratabench.report.assays import Assay, assay_of, holds_clinical_data
 from stratabench.report.choices import Choices
 from stratabench.report.names import Names
@@ -112,11 +114,22 @@ class Findings:
         return {name: self._holders[name][name] for name in self.tables_as_read if name in self._holders}
 
     @cached_property
+    def described_tables(self) -> dict[str, pd.DataFrame]:
+        """The same with all features of a very large view, if the preparation only left some out."""
+        tables = dict(self.tables)
+        for name, table in self.tables.items():
+            read = self.tables_as_read[name]
+            is_changed = name in self._holders[name].raw_counts or name in self.fit.preparation.adjustments
+            if is_oversized(read) and not (is_changed or is_sparse(read)):
+                tables[name] = read if len(read) == len(table) else read.loc[table.index]
+        return tables
+
+    @cached_property
     def tested_tables(self) -> dict[str, pd.DataFrame]:
         """The same for rank tests, where counts are thinned so that their zeros and ties ignore depth."""
         counts = {name: self._holders[name].counted(name) for name in self.tables}
         return {
-            name: self.tables[name] if raw is None else for_rank_tests(raw, True)
+            name: self.described_tables[name] if raw is None else for_rank_tests(raw, True)
             for name, raw in counts.items()
         }
 

@@ -33,7 +33,7 @@ def marker_heat_map(
     findings: Findings, view: str, comparison: Comparison, tracks: pd.DataFrame, rng: np.random.Generator
 ) -> Picture:
     """Markers in rows and patients in columns, both by group. The view must have a marker."""
-    table, labels = findings.tables[view], largest_groups(findings.labels)
+    table, labels = findings.described_tables[view], largest_groups(findings.labels)
     labels = labels[labels.index.isin(table.index)]
     shown = drawn_patients(labels, rng)
     chosen = strongest_in_turn(comparison.found.markers, _MOST_MARKERS, ["feature", "level"])

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csc_array
 
+from stratabench.cohort.large import frame_of, is_sparse, sparse_matrix
 from stratabench.errors import InputError
 from stratabench.output_folder import file_digest
 
@@ -93,6 +95,9 @@ def _parts(value: Any) -> tuple[str, list[Any]]:
             return "index", [value.to_numpy(), list(value.names)]
         case pd.Series():
             return "series", [_values(value), value.index, value.name]
+        case pd.DataFrame() if is_sparse(value):
+            matrix = sparse_matrix(value)
+            return "sparse", [matrix.data, matrix.indices, matrix.indptr, value.index, value.columns]
         case pd.DataFrame() if set(value.dtypes) == {np.dtype(float)}:
             return "matrix", [value.to_numpy(), value.index, value.columns]
         case pd.DataFrame():
@@ -127,6 +132,8 @@ def _unpacked(packed: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return pd.Series(_column(values), index, name=name)
         case "matrix", [values, index, columns]:
             return pd.DataFrame(values, index, columns)
+        case "sparse", [values, rows, starts, index, columns]:
+            return frame_of(csc_array((values, rows, starts), (len(index), len(columns))), index, columns)
         case "table", [values, index, columns]:
             return pd.DataFrame(dict(enumerate(map(_column, values))), index).set_axis(columns, axis=1)
         case "missing", []:

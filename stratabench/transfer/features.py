@@ -3,9 +3,11 @@
 from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from stratabench.cohort import categorical_columns
+from stratabench.cohort.large import dense, is_sparse
 from stratabench.genes.identifiers import approved_symbols, holds_genes
 
 Annotation = Mapping[str, str]  # Probe -> gene, under any of its identifiers.
@@ -23,7 +25,7 @@ def match_features(wanted: pd.Index, table: pd.DataFrame, annotation: Annotation
 
     A column with a wanted name is that feature. The other features are matched by their approved gene
     symbol, where both tables are of genes. Several probes of one gene are averaged, which needs no other
-    patient. Columns that match nothing stay as they are.
+    patient. Columns that match nothing stay as they are, unless the table is sparse.
 
     Parameters
     ----------
@@ -35,6 +37,8 @@ def match_features(wanted: pd.Index, table: pd.DataFrame, annotation: Annotation
         The gene of each probe, of either table.
     """
     absent = wanted.difference(table.columns, sort=False)
+    if is_sparse(table):
+        table = dense(table.loc[:, table.columns.isin(wanted) | _of_genes(table.columns, wanted, annotation)])
     spare = table.columns[~table.columns.isin(wanted) & ~categorical_columns(table)]
     if absent.empty or (spare.empty and not annotation):
         return Matched(table, absent[:0])
@@ -49,6 +53,12 @@ def match_features(wanted: pd.Index, table: pd.DataFrame, annotation: Annotation
     return Matched(
         pd.concat([table.drop(columns=theirs.index.intersection(spare)), found], axis=1), ours.index
     )
+
+
+def _of_genes(names: pd.Index, wanted: pd.Index, annotation: Annotation | None) -> np.ndarray:
+    """Mark the names of the wanted features' genes."""
+    genes = genes_of(names, annotation)
+    return names.isin(genes.index[genes.isin(genes_of(wanted, annotation))])
 
 
 def genes_of(names: Collection[Hashable], annotation: Annotation | None = None) -> pd.Series:
