@@ -48,6 +48,8 @@ def exact_p(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.n
 
 def chi2_tail(statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
     """NaN where there is nothing to test."""
+    if np.max(df, initial=0) == 1:  # Twenty times as fast, for the tests of each group against the rest.
+        return special.erfc(np.sqrt(np.where(df > 0, statistic, np.nan) / 2))
     return special.chdtrc(np.where(df > 0, df, np.nan), statistic)
 
 

@@ -51,7 +51,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         # Searching the imported objects for garbage, on the way in and out, would cost a second.
-        gc.set_threshold(50_000)
+        gc.set_threshold(50_000, 100)
         atexit.register(gc.freeze)
         if _FORKING.intersection(arguments[:1]):
             from stratabench.numerics.processes import allow_forks

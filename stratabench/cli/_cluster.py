@@ -84,8 +84,6 @@ def command(
     """Find the subtypes of your own cohort, with a report."""
     from stratabench import catalog
     from stratabench.output_folder import locked
-    from stratabench.subtypes import pipeline
-    from stratabench.subtypes.discover import cluster, requested
 
     if config_dir:
         catalog.add_folder(config_dir)
@@ -93,12 +91,15 @@ def command(
     if method and not methods:
         raise InputError("Name a method after --method. `stratabench list` shows them all.")
     described = _report.description(names, reference, covariates, treatment, gene_sets)
-    # Checked before the slow reading.
-    requested(methods, None if k == "known" else k, param or [], seed, consensus, labelled=bool(labels))
-    pipeline.require_room(out, report)
-    loaded = _reading.read_cohort(
-        cohort, transpose, missing, [*_set_aside(labels, cohort), *(role or ())], config
-    )
+    roles = [*_set_aside(labels, cohort), *(role or ())]
+    with _reading.reading_meanwhile(cohort, transpose, missing, roles, config) as finish_reading:
+        from stratabench.subtypes import pipeline
+        from stratabench.subtypes.discover import cluster, requested
+
+        # Checked without waiting for the slow reading.
+        requested(methods, None if k == "known" else k, param or [], seed, consensus, labelled=bool(labels))
+        pipeline.require_room(out, report)
+        loaded = finish_reading()
     _reading.print_brief_account(loaded)
     with locked(out):
         found = cluster(

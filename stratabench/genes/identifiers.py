@@ -92,7 +92,7 @@ def _lookups() -> tuple[dict[str, str], dict[str, str | None]]:
     ids: dict[str, str] = {}
     for column in ("hgnc_id", "entrez_id", "ensembl_gene_id"):
         known = table[column].dropna()
-        ids.update(zip(known, known.index, strict=True))
+        ids.update(zip(known.tolist(), known.index.tolist(), strict=True))
     symbols: dict[str, str | None] = {}
     for column in ("alias_symbol", "prev_symbol"):  # A later kind overrides an earlier one.
         owners: dict[str, str | None] = {}

@@ -63,7 +63,6 @@ def forked(work: Callable[[Task], Done], tasks: Sequence[Task]) -> Iterator[Iter
                     break
             stack.callback(worker.join)
             stack.callback(worker.kill)
-        gc.unfreeze()
         yield _in_order(work, tasks, pipes)
 
 

@@ -38,7 +38,7 @@ def _save_docx(rows: list[list[str]], caption: str, path: Path) -> None:
     for row, texts in zip(table.rows, rows, strict=True):
         for cell, text in zip(row.cells, texts, strict=True):
             if text:
-                cell.paragraphs[0].add_run(text)
+                cell.paragraphs[0].add_run().add_text(text)
     document.add_paragraph(f"\n{caption}")
     document.save(str(path))
 

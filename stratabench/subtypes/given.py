@@ -7,7 +7,6 @@ import pandas as pd
 
 from stratabench.cohort import NOISE, Cohort
 from stratabench.errors import InputError, some_of
-from stratabench.files.clusterings import read_clusterings
 from stratabench.fitting import Fit
 from stratabench.prepare import PreparedCohort
 
@@ -25,6 +24,8 @@ def read_labels(source: pd.Series | str | Path, cohort: Cohort, say: Callable[[s
                 return table[source]
         known = some_of([name for table in tables for name in table], 12) or "none"
         raise InputError(f"Cannot find {source}: it is no file, and no column of the cohort ({known}).")
+    from stratabench.files.clusterings import read_clusterings  # The readers are slow to import.
+
     notes: list[str] = []
     table = read_clusterings(source, cohort, notes)
     # Our own tables name the groups of a continuum, and given groups, in columns of their own.

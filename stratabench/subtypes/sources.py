@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from stratabench import files
 from stratabench.cohort import Cohort
-from stratabench.files import load_cohort
 
 OneCohort: TypeAlias = Cohort | str | Path | pd.DataFrame | Mapping[str, pd.DataFrame]
 CohortSource: TypeAlias = OneCohort | Sequence[str | Path]
@@ -17,4 +17,4 @@ def as_cohort(source: CohortSource, **reading: Any) -> Cohort:
     """The cohort itself, or what `load_cohort` reads. A lone DataFrame is the view `data`."""
     if isinstance(source, Cohort):
         return source
-    return load_cohort({"data": source} if isinstance(source, pd.DataFrame) else source, **reading)
+    return files.load_cohort({"data": source} if isinstance(source, pd.DataFrame) else source, **reading)

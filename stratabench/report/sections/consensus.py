@@ -17,7 +17,8 @@ _METHODS = (
 
 
 def build(findings: Findings) -> list[Section]:
-    views = Views(narrowed(findings.tables), findings.cohort.views.distance)
+    tables, distance = narrowed(findings.tables), findings.cohort.views.distance
+    views = Views(tables, distance, order=findings.views.order)  # With an order, they count as prepared.
     everyone = findings.independent().loc[lambda labels: labels != NOISE]
     labels = largest_groups(everyone)
     if labels.nunique() < 2 or not views.frames:
