@@ -1,6 +1,7 @@
-"""The whole `cluster` command with its report: beside MANAclust 0.7.3, on a real cohort, and at scale.
+"""The whole `cluster` command with its report: beside MANAclust 0.7.3, beside version 0.1.0, and at scale.
 
-The release runs once, which takes it minutes. `--no-peer` leaves it out.
+It takes about 4 minutes, and MANAclust's release 5 more; `--no-peer` leaves that out. Memory is the peak of
+the largest process.
 """
 
 import argparse
@@ -9,15 +10,15 @@ import tempfile
 from pathlib import Path
 
 from peers.manaclust_release import PEER, run_release, write_inputs
-from timing import Process, Row, record, run_process
+from timing import COMMAND, Process, Row, beside_earlier, keep_bytecode, record, run_process
 
 from stratabench import InputError, write_cohort
 from stratabench.files import locate_cohort
 from stratabench.simulators import mixed, multiomics
 
 
-def cluster(out: Path, *arguments: str | Path) -> Process:
-    return run_process([sys.executable, "-m", "stratabench", "cluster", *arguments, "--out", out])
+def cluster(out: Path, *arguments: str | Path, command: list[str] = COMMAND) -> Process:
+    return run_process([*command, "cluster", *arguments, "--out", out])
 
 
 def side_by_side(folder: Path, settings: dict[str, int], with_peer: bool) -> Row:
@@ -32,10 +33,13 @@ def side_by_side(folder: Path, settings: dict[str, int], with_peer: bool) -> Row
     return row._replace(peer=PEER, peer_seconds=peer.seconds, peer_peak_mb=peer.peak_mb)
 
 
-def default_method(source: str | Path, name: str, out: Path) -> Row:
-    process = cluster(out, source)
-    size = (out / "report.html").stat().st_size / 1e6
-    return Row(f"cluster with its report ({size:.1f} MB), {name}", process.seconds, process.peak_mb)
+def default_method(source: str | Path, name: str, folder: Path, repeats: int) -> Row:
+    def run(command: list[str], version: str) -> Process:
+        return cluster(folder / version, source, command=command)
+
+    row = beside_earlier(name, run, repeats)
+    size = (folder / "ours" / "report.html").stat().st_size / 1e6
+    return row._replace(task=f"cluster with its report ({size:.1f} MB), {name}")
 
 
 def main() -> None:
@@ -44,18 +48,20 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="time only our own command")
     options = parser.parse_args()
     small = {"n": 120, "categorical_random": 5, "numeric_real": 40, "numeric_random": 40}
-    settings, real, n = (small, "acc", 200) if options.quick else ({"n": 300}, "tcga_bic", 20_000)
+    settings, n, repeats = (small, 200, 1) if options.quick else ({"n": 300}, 20_000, 3)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        keep_bytecode(folder / "bytecode")
         rows = [side_by_side(folder, settings, not options.no_peer)]
-        try:
-            locate_cohort(real)
-        except InputError:
-            print(f"{real} is not in STRATABENCH_DATA, so it is not timed.", file=sys.stderr)
-        else:
-            rows.append(default_method(real, real, folder / "real"))
+        for real in ["acc"] if options.quick else ["acc", "tcga_bic"]:
+            try:
+                rows.append(default_method(locate_cohort(real), real, folder / real, repeats))
+            except InputError:
+                print(f"{real} is not in STRATABENCH_DATA, so it is not timed.", file=sys.stderr)
         write_cohort(multiomics(n=n, features=200), folder / "large")
-        rows.append(default_method(folder / "large", f"{n:,} patients with 3 x 200 features", folder / "out"))
+        rows.append(
+            default_method(folder / "large", f"{n:,} patients with 3 x 200 features", folder / "out", 1)
+        )
     if options.quick:
         print(*rows, sep="\n")
     else:

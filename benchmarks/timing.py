@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +14,9 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 PEERS = Path(os.environ.get("STRATABENCH_PEERS", HERE / "peers" / "envs"))
+COMMAND = [sys.executable, "-m", "stratabench"]
+EARLIER = "stratabench 0.1.0"
+EARLIER_COMMAND = os.environ.get("STRATABENCH_EARLIER")  # That version's `stratabench` executable.
 
 
 class Row(NamedTuple):
@@ -49,6 +53,23 @@ def run_process(command: Sequence[str | Path], cwd: Path | None = None) -> Proce
         start = time.perf_counter()
         output = subprocess.run(timed, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout
         return Process(time.perf_counter() - start, int(memory.read()) / 1024, output)
+
+
+def beside_earlier(task: str, run: Callable[[list[str], str], Process], repeats: int = 3) -> Row:
+    """The fastest run of this version and of the earlier one, which take turns so that both meet one load.
+
+    `run` is given the version's command, and a name for its files.
+    """
+    commands = {"ours": COMMAND} | ({"earlier": [EARLIER_COMMAND]} if EARLIER_COMMAND else {})
+    turns = [[run(command, name) for name, command in commands.items()] for _ in range(repeats)]
+    ours, *earlier = map(min, zip(*turns, strict=True))
+    return Row(task, *ours[:2], *((EARLIER, *earlier[0][:2]) if earlier else ()))
+
+
+def keep_bytecode(folder: Path) -> None:
+    """As after `pip install`, whatever the environment says: else each run would compile its sources."""
+    if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(folder)
 
 
 def record(name: str, rows: Sequence[Row]) -> None:
