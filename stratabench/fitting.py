@@ -3,7 +3,7 @@
 import inspect
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -23,6 +23,7 @@ from stratabench.prepare import Preparation, PreparedCohort, prepared
 from stratabench.prepare.confounders import MOSTLY, share_following
 from stratabench.settings import check_settings
 
+Clock = Callable[[], float]
 _ENSEMBLE = "stratabench.methods.Ensemble"
 
 
@@ -80,9 +81,9 @@ class Request:
     def estimator(self) -> Clusterer:
         return build_estimator(self.spec, self.settings, self.k, self.seed)
 
-    def fit(self, data: PreparedCohort) -> Fit:
+    def fit(self, data: PreparedCohort, clock: Clock = time.perf_counter) -> Fit:
         """Fit the method, and again without each batch that its groups mostly follow."""
-        first = fit = self._fit_once(data)
+        first = fit = self._fit_once(data, clock)
         removed: tuple[str, ...] = ()
         while left := [name for name in data.batches if name not in removed]:
             shares = {name: share_following(fit.groups, data.batches[name]) for name in left}
@@ -90,7 +91,7 @@ class Request:
                 break
             removed += (max(left, key=shares.__getitem__),)
             try:
-                again = self._fit_once(data.adjusted(removed))
+                again = self._fit_once(data.adjusted(removed), clock)
             except Declined:  # Its views hold no measurements.
                 break
             if not again.preparation.adjustments.keys() & set(again.views_used):
@@ -98,17 +99,20 @@ class Request:
             fit = replace(again, seconds=fit.seconds + again.seconds, unadjusted=first.groups)
         return fit
 
-    def _fit_once(self, data: PreparedCohort) -> Fit:
-        fit = self._fit_best_k(data.views) if self.ks else fit_method(self.spec, self.estimator(), data.views)
+    def _fit_once(self, data: PreparedCohort, clock: Clock) -> Fit:
+        if self.ks:
+            fit = self._fit_best_k(data.views, clock)
+        else:
+            fit = fit_method(self.spec, self.estimator(), data.views, clock=clock)
         return replace(
             fit, left_out=data.left_out(fit.labels.index, fit.left_out), preparation=data.preparation
         )
 
-    def _fit_best_k(self, views: Views) -> Fit:
+    def _fit_best_k(self, views: Views, clock: Clock) -> Fit:
         estimators = {k: replace(self, k=k).estimator() for k in self.ks}
         with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # The fit lists them.
             choice = compare_ks(estimators, _views_for(self.spec, self.estimator(), views), seed=self.seed)
-        fit = fit_method(self.spec, estimators[choice.recommended], views)
+        fit = fit_method(self.spec, estimators[choice.recommended], views, clock=clock)
         numbered = {k: by_size(labels.dropna().astype(int)) for k, labels in choice.partitions.items()}
         partitions = pd.DataFrame(numbered | {choice.recommended: fit.groups}, fit.labels.index)
         return replace(fit, k_choice=choice._replace(partitions=partitions))
@@ -206,15 +210,22 @@ def accepted_views(spec: MethodSpec, views: Views, *, every_patient: bool = Fals
     return accepted
 
 
-def fit_method(spec: MethodSpec, estimator: Any, views: Views, *, every_patient: bool = False) -> Fit:
+def fit_method(
+    spec: MethodSpec,
+    estimator: Any,
+    views: Views,
+    *,
+    every_patient: bool = False,
+    clock: Clock = time.perf_counter,
+) -> Fit:
     """Fit an estimator to the views that its method takes, which are prepared first if they are not yet."""
     views = prepared(views)
     accepted = _views_for(spec, estimator, views, every_patient=every_patient)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", LeftOutWarning)  # The fit lists them.
-        start = time.perf_counter()
+        start = clock()
         estimator.fit(accepted)
-        seconds = time.perf_counter() - start
+        seconds = clock() - start
     unseen = pd.Series("has no view that the method takes", views.patients.difference(accepted.patients))
     return Fit(
         method=spec.name,

@@ -163,12 +163,12 @@ class Computer:
             on_pause=lambda: deadline.allow(max(cell.timeout, _LEAST_SECONDS_BESIDE_FIT)),
             on_resume=lambda spent: deadline.allow(cell.timeout - spent),
         ) as meter:
-            fit = request.fit(data)
+            fit = request.fit(data, meter.clock)
         stored = {
             "patients": fit.labels.index.tolist(),
             "clusters": fit.labels.tolist(),
             "landmark": data.landmark,
-            "seconds": round(max(fit.seconds - meter.paused_seconds, 1e-6), 6),
+            "seconds": round(fit.seconds, 6),
             "peak_mb": round(meter.peak_mb, 2),
             "left_out": {str(patient): reason for patient, reason in fit.left_out.items()},
             "notes": [*fit.preparation.notes(), *fit.notes],

@@ -38,7 +38,7 @@ class Meter(event.Listener):
     """Measures a `with` block. `on_pause` and `on_resume` (given the seconds so far) follow the clock."""
 
     def __init__(self, on_pause: Callable[[], None], on_resume: Callable[[float], None]) -> None:
-        self.paused_seconds = 0.0
+        self._paused_seconds = 0.0
         self._on_pause, self._on_resume = on_pause, on_resume
         self._depth = 0
         self._most = 0
@@ -48,6 +48,10 @@ class Meter(event.Listener):
     @property
     def peak_mb(self) -> float:
         return self._most / 2**20
+
+    def clock(self) -> float:
+        """Seconds on a clock that stands still during imports and compilation."""
+        return time.perf_counter() - self._paused_seconds
 
     def __enter__(self) -> Self:
         with contextlib.suppress(AttributeError):
@@ -97,6 +101,6 @@ class Meter(event.Listener):
             return
         if self._depth == 1:
             self._base += _restart_peak() - self._held
-            self.paused_seconds += time.perf_counter() - self._paused_at
-            self._on_resume(time.perf_counter() - self._start - self.paused_seconds)
+            self._paused_seconds += time.perf_counter() - self._paused_at
+            self._on_resume(self.clock() - self._start)
         self._depth -= 1

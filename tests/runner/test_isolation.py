@@ -105,3 +105,14 @@ def test_a_launchers_error_waits_for_its_own_slurm_jobs_only(tmp_path, monkeypat
         submit("7_1")
         raise RuntimeError
     assert [line.partition(" -j ")[2] for line in calls.read_text().splitlines()] == ["7", "7"]
+
+
+def test_only_the_imports_within_a_fit_are_taken_off_its_time(bench):
+    bench.write(
+        "napping.py",
+        "import time\nclass Nap:\n    def fit_predict(self, X):\n"
+        "        import slow_import\n        time.sleep(0.2)\n        return X[:, 0] > 0",
+    )
+    bench.write("method/nap.yaml", "estimator: napping.Nap")
+    bench.run("data=breast_vdx", "method=nap")  # Testing its batch, after the fit, imports more.
+    assert 0.2 <= bench.scores["seconds"][0] < 1.2
