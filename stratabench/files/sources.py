@@ -84,6 +84,8 @@ def _why_no_table(path: Path, settings: Settings) -> str | None:
         return "since folders inside a cohort are not searched for tables"
     if path.name in settings.files:
         return None
+    if suffix == ".md":
+        return "as documentation"
     if suffix not in _TEXT | _FASTA | _CONTAINERS.keys():
         return "as no format that is read. To use a table in it, unpack it or save it as TSV or CSV"
     if is_ours(path):

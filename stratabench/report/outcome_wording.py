@@ -68,7 +68,7 @@ def qualification(outcome: Outcome) -> str:
             (True, True): f"It still differs {given}.",
             (True, False): f"The difference is no longer clear {given}, which the groups may only restate.",
             (False, True): f"A difference does appear {given}.",
-            (False, False): f"Nor was a difference found {given}.",
+            (False, False): f"No difference was found {given}.",
         }
         parts.append(remains[differs, adjusted.p <= LEVEL])
     elif outcome.timed and not findings.covariates.empty:
