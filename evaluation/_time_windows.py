@@ -9,6 +9,7 @@ from stratabench.cohort.occasions import Occasions, Schedule, assign_occasions, 
 
 _WINDOWS = 4
 _IN_STEP = 0.7
+_ATTENDING = 0.5  # A median needs fewer of the subjects than a clustering does.
 
 
 class Periods(NamedTuple):
@@ -25,7 +26,7 @@ def periods(tidy: pd.DataFrame, schedule: Schedule = None, count: int | None = N
     a laboratory table do not: one patient's third row may be hours after the first, and another's weeks.
     """
     schedule = schedule or shared_times(tidy)
-    assigned = assign_occasions(tidy, count or count_occasions(tidy, schedule), schedule)
+    assigned = assign_occasions(tidy, count or count_occasions(tidy, schedule, _ATTENDING), schedule)
     return Periods(assigned) if schedule or count or _in_step(assigned) else _windows(tidy)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
+import matplotlib.backends.backend_pdf  # Once, and not in each worker that saves figures.
 from pandas.api.types import is_integer_dtype
 
 from stratabench.report.blocks import Block, Section, Table

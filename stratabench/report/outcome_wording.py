@@ -126,13 +126,14 @@ def portraits(outcome: Outcome) -> dict[int, str]:
                 "not reached" if np.isnan(row.median) else f"{cell_text(row.median)} {unit or ''}".strip()
             )
             parts[row.cluster].append(f"median {name} {median}")
+    since = " from the landmark" * bool(outcome.findings.landmark)
     for when, time in list(outcome.horizons.items())[-1:]:
         for row in (
             evaluation.survival_at(outcome.labels, outcome.table, [time])
             .dropna(subset="survival")
             .itertuples()
         ):
-            parts[row.cluster].append(f"{share_text(row.survival, 1)} event-free at {when}")
+            parts[row.cluster].append(f"{share_text(row.survival, 1)} event-free at {when}{since}")
     if outcome.test is not None:
         for row in (
             outcome.ratios.query("adjusted_for == 'nothing'").dropna(subset="hazard_ratio").itertuples()

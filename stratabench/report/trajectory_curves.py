@@ -47,7 +47,7 @@ def curves_figure(visits: pd.DataFrame, assigned: Occasions, labels: pd.Series, 
         if panels is not None:
             title = f"{short_names([names(cluster)], 16)[0]}\nn = {sizes[cluster]:,}"
             panels[0].set_title(title, color=colour, size=8, y=1)
-    grid[0, -1].set_title("Medians\ncompared" if len(sizes) > 1 else "The median,\ncloser", size=8, y=1)
+    grid[0, -1].set_title("Medians\ncompared" if len(sizes) > 1 else "Median,\nenlarged", size=8, y=1)
 
     for row, marker in enumerate(markers):
         _frame_values(list(grid[row]), visits[marker].dropna())

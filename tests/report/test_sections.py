@@ -12,7 +12,7 @@ from stratabench.fitting import Fit
 from stratabench.methods import Clusterer
 from stratabench.report.findings import Findings
 from stratabench.report.outcome import Outcome
-from stratabench.report.sections import answer, clinical, comparison, survival, trust
+from stratabench.report.sections import answer, clinical, comparison, confounders, survival, trust
 from stratabench.report.survival_curves import kaplan_meier_figure
 from stratabench.subtypes.reliability import Reliability
 from stratabench.subtypes.result import Result
@@ -129,3 +129,23 @@ def test_a_table_beside_a_clustered_distance_matrix_is_no_independent_evidence()
 def test_the_band_reaches_the_last_death():
     figure = kaplan_meier_figure(pd.Series([0, 0, 0]), pd.DataFrame({"time": [1.0, 2, 9], "event": True}))
     assert figure.axes[0].collections[0].get_paths()[0].vertices[:, 0].max() == 9
+
+
+@pytest.mark.parametrize(("moved", "said"), [(15, "partly follow batch"), (30, "not shown to follow batch")])
+def test_a_batch_is_cleared_only_if_its_test_is(moved, said):
+    labels = np.repeat([0, 1], 60)
+    batch = pd.Categorical(np.where(np.arange(120) % 60 < moved, 1 - labels, labels).astype(str))
+    views = as_views(np.random.default_rng(0).normal(size=(120, 30)))
+    cohort = Cohort(views, metadata=pd.DataFrame({"batch": batch}, views.patients))
+    (section,) = confounders.build(Findings(Result(cohort, [fit_of(labels)])))
+    assert said in section.summary[0]
+    assert ("technical_batch" in [block.name for block in section.blocks[1:]]) == (moved == 15)
+
+
+def test_the_baseline_of_a_clustered_visit_variable_is_no_independent_finding():
+    cohort = simulators.trajectories(n=40)
+    labels = pd.Series(pd.factorize(cohort.labels["shape"])[0], cohort.labels.index)
+    baseline = cohort.views.visits.groupby(level=0).first().drop(columns="time")
+    cohort = Cohort(cohort.views, metadata=baseline.assign(weight=np.arange(40.0) % 7))
+    tests = clinical.analyse(Findings(Result(cohort, [Fit("m", {}, ("visits",), labels, 0)])))
+    assert tests.dropna(subset="p")["variable"].tolist() == ["weight"]

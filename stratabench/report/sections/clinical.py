@@ -64,8 +64,10 @@ def build(findings: Findings) -> list[Section]:
 
 
 def _seen(findings: Findings) -> list[str]:
-    tables = [findings.tables_as_read[view] for view in findings.seen]
-    return [name for name in findings.clinical if any(name in table.columns for table in tables)]
+    """The variables that were clustered: in a table, or as visits, whose baseline the metadata may repeat."""
+    clustered = [findings.tables_as_read[view].columns for view in findings.seen]
+    clustered.append(pd.Index(findings.visit_table.seen if findings.visit_table else []))
+    return [name for name in findings.clinical if any(name in columns for columns in clustered)]
 
 
 def analyse(findings: Findings) -> pd.DataFrame | None:

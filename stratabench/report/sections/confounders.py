@@ -20,11 +20,12 @@ from stratabench.report.sections.classes import cross_table
 from stratabench.report.wording import LEVEL, listed, p_text
 
 _STRATA = {"batch": "batch", "views": "pattern of views"}
+_MOST_CROSS_TABLES = 3
 _COLUMNS = {
     "role": "A batch groups samples that were handled alike; a quality describes one sample's measurement.",
     "following": "How far the groups follow this category: 0 by chance, and 1 if either fixes the other.",
     "following_before": "The same for the groups that were found before the adjustment.",
-    "p": "Permutation test of the variable against the groups.",
+    "p": "Permutation test against the groups; an upper bound where no permutation was as extreme.",
 }
 
 
@@ -43,7 +44,17 @@ def build(findings: Findings) -> list[Section]:
             "that they explain (adjusted R², before any adjustment). None counts as a clinical finding."
         )
         table = _associations(findings, variables).assign(role=lambda own: own["variable"].map(roles))
+        table.insert(1, "role", table.pop("role"))
         blocks.append(Table("technical_variables", caption, table, columns=_COLUMNS))
+        if _several(fit.labels):
+            batches = table[table["variable"].isin(batch_variables(cohort).columns)].set_index("variable")
+            summary += _short_of_mostly(findings, batches.drop(removed, errors="ignore"))
+            for name in batches.index[batches["p"] <= LEVEL][:_MOST_CROSS_TABLES]:
+                own = variables[name].reindex(fit.labels.index).dropna()
+                counts = cross_table(own, fit.labels[own.index], name, findings.names)
+                blocks.append(
+                    Table(f"technical_{name}", f"Patients by {name} and {findings.names.one}.", counts)
+                )
     if fit.unadjusted is not None:
         before = fit.unadjusted.reindex(fit.labels.index).dropna().astype(int)
         counts = cross_table(before, fit.labels[before.index], "group before", findings.names)
@@ -65,6 +76,7 @@ def build(findings: Findings) -> list[Section]:
         "the use of outcomes, classes or clusters: categories by ComBat (Johnson et al. 2007, Biostatistics "
         "8:118), and numbers by linear regression."
     )
+    blocks = [*filter(None, [" ".join([headline, *summary]).strip()]), *blocks]
     return [Section("Confounders", blocks, headline, summary, methods=methods if removed else "")]
 
 
@@ -78,9 +90,7 @@ def _verdict(findings: Findings, cohort: Cohort, variables: pd.DataFrame) -> tup
             [],
         )
     if not (removed := list(fit.preparation.removed)):
-        return "", [f"The {many} do not follow {listed(batches)}."] if batches.shape[1] and _several(
-            fit.labels
-        ) else []
+        return "", []
     before = fit.labels if fit.unadjusted is None else fit.unadjusted
     drove = [name for name in removed if name in batches and share_following(before, batches[name]) >= MOSTLY]
     if not drove:
@@ -101,6 +111,21 @@ def _verdict(findings: Findings, cohort: Cohort, variables: pd.DataFrame) -> tup
             ["If the batches hold different kinds of patient, that was removed too; see `--adjust none`."],
         )
     return headline, []
+
+
+def _short_of_mostly(findings: Findings, batches: pd.DataFrame) -> list[str]:
+    """Sentences on the batches that were not removed, and that the headline does not name."""
+    if batches.empty:
+        return []
+    many, batches = findings.names.many, batches[batches["following"] < MOSTLY]
+    sentences = [
+        f"The {many} partly follow {row.Index} ({row.effect} {row.effect_size:.2f}). See whether they "
+        f"remain under `--adjust {row.Index}`."
+        for row in batches[batches["p"] <= LEVEL].itertuples()
+    ]
+    if len(unrelated := batches.index[batches["p"] > LEVEL]):
+        sentences.append(f"The {many} are not shown to follow {listed(unrelated)}.")
+    return sentences
 
 
 def _several(labels: pd.Series) -> bool:

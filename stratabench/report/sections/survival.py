@@ -64,7 +64,7 @@ def _section(outcome: Outcome, primary: bool) -> Section:
 def _description(outcome: Outcome) -> str:
     endpoint, findings, parts = outcome.endpoint, outcome.findings, []
     if endpoint.meaning:
-        parts.append(f"An event is where {endpoint.meaning}.")
+        parts.append(f"In the data, {endpoint.meaning}.")
     if outcome.timed and np.isfinite(follow_up := evaluation.median_follow_up(outcome.table)):
         parts.append(f"Median follow-up was {cell_text(follow_up)} {endpoint.unit or 'units of time'}.")
     if "entry" in outcome.table:
