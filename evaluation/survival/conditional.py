@@ -12,7 +12,7 @@ import numpy as np
 
 from stratabench.evaluation._draws import below, draw, new_state, shuffle, uniform
 from stratabench.evaluation.survival.statistic import reduce
-from stratabench.evaluation.survival.swaps import Walk, progress, propose, roster, swap
+from stratabench.evaluation.survival.swaps import MIXING, Walk, progress, propose, roster, swap
 from stratabench.numerics.compiled import inner, kernel
 
 _KNOWN = -1
@@ -61,6 +61,8 @@ class Conditional:
 class ShuffledLives:
     """Permutations of survival times (lives) over patients' follow-up, each with its own imputed times."""
 
+    mixing = MIXING
+
     def __init__(self, model: _FollowUpModel, size: int, rng: np.random.Generator) -> None:
         self.n, self._model, self._rng = len(model.groups), model, rng
         self.most_steps = int(np.clip(1.2e5 / self.n, 60, 400))  # Here each step visits every patient.
@@ -69,6 +71,9 @@ class ShuffledLives:
         for slots, times, chi2 in zip(self._slots, self._times, self.chi2[:, None], strict=True):
             _sample(model, slots, times, *room, chi2, new_state(rng))
         self._places = np.argsort(self._slots, axis=1).astype(np.uint32)
+
+    def reaching(self, bar: float) -> np.ndarray:
+        return self.chi2 >= bar
 
     def regrow(self, dead: np.ndarray, parents: np.ndarray, walk: Walk) -> None:
         members = (self._slots, self._places, self._times, self.chi2)

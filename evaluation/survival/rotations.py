@@ -9,12 +9,11 @@ import numpy as np
 from scipy.fft import irfft, rfft
 
 from stratabench.evaluation.survival.statistic import Timeline, chi_squares
+from stratabench.evaluation.survival.sums import patient_terms
 
 # Peto's form falls short by at most the squared correlation of group with time among those at risk.
-# Permutations keep that to a few hundredths, with this many patients and expected events in each group.
+# Permutations keep that to a few hundredths, in a large cohort.
 _NEAR = 0.85
-_FEWEST_PATIENTS = 2000
-_FEWEST_EXPECTED = 20
 
 
 class Rotations:
@@ -23,10 +22,7 @@ class Rotations:
     def __init__(self, groups: np.ndarray, line: Timeline, bar: float) -> None:
         self._groups, self._line, self._bar = groups, line, bar
         self._k, self._unused = int(groups.max()) + 1, 0
-        n = len(groups)
-        self._exposures = np.cumsum(np.diff(line.weights, prepend=0) * (n - np.arange(n)))
-        expected = np.bincount(groups).min() * self._exposures.mean()
-        self.suitable = bool(n >= _FEWEST_PATIENTS and expected >= _FEWEST_EXPECTED)
+        self._exposures = patient_terms(line)[:, 1]
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         parts = []
@@ -50,7 +46,7 @@ class Rotations:
         spectra = rfft(seated).conj()
         for group in range(self._k):
             excess, expected = irfft(spectra * rfft(dealt == group), n)
-            self._peto += excess**2 / expected
+            self._peto += excess**2 / np.maximum(expected, 1e-9)
 
     def _labeling(self, turn: int) -> np.ndarray:
         return self._twice[turn:].take(self._seats)

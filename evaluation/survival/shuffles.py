@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from stratabench.evaluation._draws import draw, new_state, shuffle
-from stratabench.evaluation.survival.rotations import Rotations
+from stratabench.evaluation.survival.large_cohorts import permutation_tail
 from stratabench.evaluation.survival.statistic import Timeline, reduce, rounding, tabulate
 from stratabench.evaluation.survival.swaps import (
+    MIXING,
     Walk,
     progress,
     propose,
@@ -14,7 +15,7 @@ from stratabench.evaluation.survival.swaps import (
     roster,
     swap,
 )
-from stratabench.evaluation.survival.tail import LN_10, Tail, tail
+from stratabench.evaluation.survival.tail import LN_10, Tail
 from stratabench.numerics.compiled import inner, kernel
 
 _LANES = 64
@@ -35,8 +36,7 @@ class Shuffles:
     def tail(self, chi2: float, rng: np.random.Generator) -> Tail:
         if self.enumerable:
             return Tail(float(np.log10(self._share_reaching(chi2 - rounding(chi2)))), 0)
-        rotations = Rotations(self.roster.groups, self.line, chi2)
-        found = tail(self, chi2, rng, rotations=rotations if rotations.suitable else None)
+        found = permutation_tail(self, self.roster, self.line, chi2, rng)
         # The observed labels, and those that exchange groups of one size, are always as extreme.
         renamings = gammaln(np.unique(self._sizes, return_counts=True)[1] + 1).sum()
         return found._replace(log10_p=max(found.log10_p, float(renamings - self._log_labelings) / LN_10))
@@ -63,6 +63,8 @@ class Shuffles:
 class ShuffledLabels:
     """Labelings with their tables, and with running totals that make a swap cheap at any n."""
 
+    mixing = MIXING
+
     def __init__(self, null: Shuffles, size: int, rng: np.random.Generator) -> None:
         self.n, self._null, self._rng = null.n, null, rng
         self.most_steps = max(400, null.n // 10)
@@ -79,6 +81,9 @@ class ShuffledLabels:
                 totals[:, row] = np.bincount(cells + groups, weights, blocks * k).reshape(blocks, k)
         np.cumsum(self._totals, axis=1, out=self._totals)
         self.chi2 = np.array([reduce(table) for table in self._tables.copy()])
+
+    def reaching(self, bar: float) -> np.ndarray:
+        return self.chi2 >= bar
 
     def regrow(self, dead: np.ndarray, parents: np.ndarray, walk: Walk) -> None:
         members = (self.slots, self._places, self._tables, self._totals, self.chi2)

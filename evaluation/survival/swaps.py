@@ -11,7 +11,7 @@ import numpy as np
 from stratabench.evaluation._draws import below, draw
 from stratabench.numerics.compiled import inner
 
-_PROGRESS = 10.0
+MIXING = 10.0  # The sum of a walk's squared moves, in units of the population's spread.
 _FEWEST_STEPS = 16
 _ENTRIES = 20
 
@@ -55,17 +55,17 @@ class Pace:
     Long swaps mix fastest at first. Once the groups have separated, only short ones are accepted.
     """
 
-    def __init__(self, n: int, most_steps: int) -> None:
+    def __init__(self, n: int, most_steps: int, mixing: float) -> None:
         self._reaches = np.maximum((n - 1) >> np.arange(0, n.bit_length(), 2), 1)
         self._gained = 0.1 * self._reaches / n
         self._tried = np.ones(len(self._reaches))
         self._entries = np.empty(0, int)
-        self._most_steps = most_steps
+        self._most_steps, self._mixing = most_steps, mixing
 
     def plan(self, level: float, spread: float) -> Walk:
         rates = self._gained / self._tried + 1e-9
         self._entries = np.repeat(np.arange(len(rates)), 1 + (_ENTRIES * rates / rates.sum()).astype(int))
-        steps = _PROGRESS * len(self._entries) / rates[self._entries].sum()
+        steps = self._mixing * len(self._entries) / rates[self._entries].sum()
         steps = int(min(max(steps, _FEWEST_STEPS), self._most_steps))
         return Walk(level, spread, steps, self._reaches[self._entries], np.zeros(len(self._entries)))
 

@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import digamma, polygamma
 
 from stratabench.evaluation._p_values import SMALLEST_P
-from stratabench.evaluation.survival.rotations import Rotations
 from stratabench.evaluation.survival.statistic import rounding
 from stratabench.evaluation.survival.swaps import Pace, Walk
 
@@ -21,7 +20,6 @@ _HITS = 400  # A relative error of 5%, for as long as that is cheap.
 _CHEAP_DRAWS = 20_000
 _FEWEST_HITS = 120
 _MOST_DRAWS = 300_000
-_MOST_ROTATIONS = 3_000_000
 _PILOT_SIZE = 16
 _PILOT_DEPTH = 15
 _MOST_HELD = 1e7  # A budget, in draws of one population times patients.
@@ -31,7 +29,11 @@ _MOST_RUNS = 30
 class Population(Protocol):
     n: int
     most_steps: int
+    mixing: float
     chi2: np.ndarray
+
+    def reaching(self, bar: float) -> np.ndarray:
+        """Mark the members whose statistic is at least `bar`. Their `chi2` may be a lower bound on it."""
 
     def regrow(self, dead: np.ndarray, parents: np.ndarray, walk: Walk) -> None:
         """Replace the dead by copies of their parents, and walk those."""
@@ -77,7 +79,7 @@ def tail(
     *,
     deepest: float = np.inf,
     effort: float = np.inf,
-    rotations: Rotations | None = None,
+    most_draws: int = _MOST_DRAWS,
 ) -> Tail:
     """The chance of at least `chi2`.
 
@@ -87,17 +89,17 @@ def tail(
         Give up once -log10 p is larger than this. The result is then a bound.
     effort
         Roughly the most draws, or steps of a walk, to make. The error grows where this binds.
-    rotations
-        A cheaper source of plain draws, of which more are then made.
+    most_draws
+        The plain draws after which splitting costs less.
     """
     bar = chi2 - rounding(chi2)
-    most = _MOST_ROTATIONS if rotations else min(_MOST_DRAWS, max(effort, 2000))
+    most = min(most_draws, max(effort, 2000))
     hits = draws = 0
     while hits < (_HITS if draws < _CHEAP_DRAWS else _FEWEST_HITS):
         if draws >= most or (hits + 3) * most < _FEWEST_HITS * draws:
             return _by_splitting(null, bar, rng, deepest, effort)
         count = max(1024, draws // 8)
-        hits += int(np.count_nonzero((rotations or null).sample(count, rng) >= bar))
+        hits += int(np.count_nonzero(null.sample(count, rng) >= bar))
         draws += count
     p = (hits + 1) / (draws + 1)
     return Tail(float(np.log10(p)), float(np.sqrt((1 - p) / hits)) / LN_10)
@@ -144,12 +146,17 @@ def _split(
 ) -> tuple[Tail, float]:
     """One population's estimate, and the level that it reached."""
     size = len(population.chi2)
+    # Under a lower bound, a member may be dropped although it reaches the bar. Its chance still counts.
+    hits, log_each, log_dropped = np.empty(0), 0.0, -np.inf
     for stage in climb(population, rng):
-        above = population.chi2 >= bar
+        if dropped := np.count_nonzero(hits <= stage.level):
+            log_dropped = np.logaddexp(log_dropped, log_each + np.log(dropped))
+        above = population.reaching(bar)
+        hits, log_each = population.chi2[above & (population.chi2 < bar)], stage.log_p - np.log(size)
         if 2 * np.count_nonzero(above) >= size or -stage.log_p >= deepest * LN_10:
             break
     log_share, variance = _shrinkage(size, int(above.sum()))
-    log10_p = float(stage.log_p + log_share) / LN_10
+    log10_p = float(np.logaddexp(stage.log_p + log_share, log_dropped)) / LN_10
     families = np.bincount(stage.founders[above]) / max(above.sum(), 1)
     variance = max(_dependence(-log10_p) * (stage.variance + variance), families @ families - 1 / size)
     return Tail(log10_p, float(np.sqrt(variance)) / LN_10), bar if above.any() else stage.level
@@ -161,7 +168,7 @@ def climb(population: Population, rng: np.random.Generator) -> Iterator[Stage]:
     log_shares, variances = _shrinkage(size, np.arange(size + 1))
     stage, pace, spread = (
         Stage(-np.inf, 0.0, 0.0, np.arange(size)),
-        Pace(population.n, population.most_steps),
+        Pace(population.n, population.most_steps, population.mixing),
         1.0,
     )
     while True:

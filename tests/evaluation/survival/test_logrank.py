@@ -7,17 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lifelines.statistics import multivariate_logrank_test
-from scipy.stats import ks_2samp
+from scipy.stats import hypergeom, ks_2samp
 from support import fixture_table
 from survival_support import dying_in_turn, simulate, textbook_chi2
 
 from stratabench.errors import InputError
 from stratabench.evaluation import logrank_test
 from stratabench.evaluation.survival.conditional import Conditional
+from stratabench.evaluation.survival.large_cohorts import BoundedNull
 from stratabench.evaluation.survival.rotations import Rotations
 from stratabench.evaluation.survival.sample import ordered_sample
 from stratabench.evaluation.survival.shuffles import Shuffles
-from stratabench.evaluation.survival.statistic import chi_square, timeline
+from stratabench.evaluation.survival.statistic import chi_square, chi_squares, timeline
+from stratabench.evaluation.survival.sums import SummedLabels
 from stratabench.evaluation.survival.tail import _by_splitting, climb
 
 
@@ -187,7 +189,7 @@ def test_shuffles_of_many_groups_follow_the_textbook_statistic():
     assert ks_2samp(reference, shuffles_of(labels, survival).sample(5000, rng)).pvalue > 0.01
 
 
-@pytest.mark.parametrize("sizes", [[1000, 1000], [45, 45, 1910]])
+@pytest.mark.parametrize("sizes", [[1000, 1000], [45, 45, 1910], [2, 5, 993, 1000]])
 def test_rotations_miss_no_draw_that_reaches_the_bar(sizes):
     null = shuffles_of(*simulate(sizes))
     screened, whole = (
@@ -203,3 +205,29 @@ def test_a_large_cohort_gets_the_chi_square_tail_within_its_stated_error():
     test = logrank_test(*simulate([2000, 2000, 2000], 1.23))
     assert 1e-4 < test.p < 1e-2
     assert test.log10_p == pytest.approx(np.log10(test.p_asymptotic), abs=3 * test.log10_error)
+
+
+@pytest.mark.parametrize("sizes", [[170, 170, 170], [3, 20, 490]])
+def test_splitting_on_the_lower_bound_agrees_with_brute_force(sizes):
+    rng, exact = np.random.default_rng(1), shuffles_of(*simulate(sizes))
+    bar = np.sort(exact.sample(3_000_000, rng))[-300]
+    null = BoundedNull(exact.sample, exact.roster, exact.line)
+    found = np.array([_by_splitting(null, bar, rng, np.inf, np.inf) for _ in range(3)])
+    assert found[:, 0].mean() == pytest.approx(-4, abs=0.13)
+
+
+def test_the_walk_on_sums_stays_just_under_the_statistic():
+    rng, null = np.random.default_rng(0), shuffles_of(*simulate([5, 200, 400, 400]))
+    population = SummedLabels(null.roster, null.line, 16, rng)
+    list(itertools.islice(climb(population, rng), 100))
+    ratios = population.chi2 / chi_squares(null.roster.groups[population.slots], 4, null.line)
+    assert 0.97 < ratios.min() <= ratios.max() < 1 + 1e-9
+
+
+def test_a_large_cohorts_p_is_not_under_the_chance_of_one_cluster_leaving_early():
+    rng, null = np.random.default_rng(0), shuffles_of(*simulate([100] * 40))
+    others, early = null.roster.groups[100:], 1200
+    labelings = [np.insert(rng.permutation(others), rng.integers(early - 99, size=100), 0) for _ in range(21)]
+    bar = np.median(chi_squares(labelings, 40, null.line))
+    least = np.log10(40 * hypergeom.pmf(100, 4000, 100, early) / 2)
+    assert least < null.tail(bar, rng).log10_p < 0.6 * least
