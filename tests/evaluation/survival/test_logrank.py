@@ -225,9 +225,10 @@ def test_the_walk_on_sums_stays_just_under_the_statistic():
 
 
 def test_a_large_cohorts_p_is_not_under_the_chance_of_one_cluster_leaving_early():
-    rng, null = np.random.default_rng(0), shuffles_of(*simulate([100] * 40))
-    others, early = null.roster.groups[100:], 1200
-    labelings = [np.insert(rng.permutation(others), rng.integers(early - 99, size=100), 0) for _ in range(21)]
-    bar = np.median(chi_squares(labelings, 40, null.line))
-    least = np.log10(40 * hypergeom.pmf(100, 4000, 100, early) / 2)
-    assert least < null.tail(bar, rng).log10_p < 0.6 * least
+    """Walks that are too short for the cohort give a log10 p hundreds below this bound."""
+    rng, null = np.random.default_rng(0), shuffles_of(*simulate([400] * 50))
+    others, early = null.roster.groups[400:], 2400
+    labelings = [np.insert(rng.permutation(others), rng.integers(early - 399, size=400), 0) for _ in range(9)]
+    bar = np.median(chi_squares(labelings, 50, null.line))
+    least = (hypergeom.logpmf(400, 20_000, 400, early) + np.log(50 / 2)) / np.log(10)
+    assert least < null.tail(bar, rng).log10_p < -100
