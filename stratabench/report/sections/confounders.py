@@ -108,7 +108,7 @@ def _verdict(findings: Findings, cohort: Cohort, variables: pd.DataFrame) -> tup
         )
         return (
             f"{headline} {evidence}, so batch and biology cannot be told apart here.",
-            ["If the batches hold different kinds of patient, that was removed too; see `--adjust none`."],
+            ["If the batches hold different kinds of patient, that was removed too; see --adjust none."],
         )
     return headline, []
 
@@ -120,7 +120,7 @@ def _short_of_mostly(findings: Findings, batches: pd.DataFrame) -> list[str]:
     many, batches = findings.names.many, batches[batches["following"] < MOSTLY]
     sentences = [
         f"The {many} partly follow {row.Index} ({row.effect} {row.effect_size:.2f}). See whether they "
-        f"remain under `--adjust {row.Index}`."
+        f"remain under --adjust {row.Index}."
         for row in batches[batches["p"] <= LEVEL].itertuples()
     ]
     if len(unrelated := batches.index[batches["p"] > LEVEL]):
