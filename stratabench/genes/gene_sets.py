@@ -37,7 +37,9 @@ def read_gene_sets(source: str) -> GeneSets:
     path = Path(__file__).parent / f"{source}.gmt.gz" if bundled else Path(source)
     if not path.is_file():
         raise InputError(f"The gene sets {source!r} are no file, and not one of {', '.join(BUNDLED)}.")
-    rows = [[cell.strip('" ') for cell in line.split("\t")] for line in _lines(path)]
+    rows = [line.split("\t") for line in _lines(path)]
+    if not bundled:
+        rows = [[cell.strip('" ') for cell in row] for row in rows]
     rows = [row for row in rows if any(row[2:])]
     if not rows:
         raise InputError(

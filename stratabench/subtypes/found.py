@@ -1,6 +1,7 @@
 """What `stratabench.cluster` returns: a result that shows itself, and saves, predicts and validates."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -8,13 +9,11 @@ from typing import TYPE_CHECKING, Self
 import pandas as pd
 
 from stratabench.errors import InputError
-from stratabench.numerics.processes import forked
 from stratabench.output_folder import locked
 from stratabench.report.choices import Choices, GroupNames, Words
 from stratabench.subtypes import pipeline
-from stratabench.subtypes.archive import result_digest
 from stratabench.subtypes.model import Model
-from stratabench.subtypes.reliability import Reliability, measure_reliability
+from stratabench.subtypes.reliability import Checks
 from stratabench.subtypes.result import RESULT, Result
 from stratabench.subtypes.sources import CohortSource, OneCohort, as_cohort
 from stratabench.transfer.alignment import Align
@@ -49,8 +48,7 @@ class Subtypes:
     ) -> None:
         self.result, self.choices = result, choices or Choices()
         self._say = say or (lambda _: None)
-        self._reliability: Reliability | None = None
-        self._stored: tuple[Path, str] | None = None  # The folder, and the digest of this result in it.
+        self._checks = Checks(result)
 
     @classmethod
     def load(cls, folder: str | Path, say: Callable[[str], None] | None = None) -> Self:
@@ -66,8 +64,7 @@ class Subtypes:
         if not (Path(folder) / RESULT).exists():
             raise InputError(f"{folder} holds no stored results. Name the output folder of `cluster`.")
         found = cls(Result.load(Path(folder)), Choices.load(Path(folder)), say)
-        found._stored = Path(folder), result_digest(Path(folder))
-        found._reliability = Reliability.load(Path(folder))
+        found._checks = Checks.beside(found.result, Path(folder))
         return found
 
     @property
@@ -121,7 +118,7 @@ class Subtypes:
         """
         choices = self.choices.changed(names, reference, covariates, treatment, gene_sets)
         other = type(self)(self.result, choices, self._say)
-        other._stored, other._reliability = self._stored, self._reliability
+        other._checks = self._checks
         if choices != Choices():
             other._findings.require_valid_choices()
         return other
@@ -143,11 +140,9 @@ class Subtypes:
         """
         folder = Path(folder)
         pipeline.require_room(folder, report)
-        with locked(folder):
+        with locked(folder), self._checks.started() if report else nullcontext():
             pipeline.store(self.result, folder)
-            self._stored = folder, result_digest(folder)
-            if self._reliability is not None:
-                self._reliability.save(folder)
+            self._checks.keep_in(folder)
             if self.choices != Choices():
                 self._findings.require_valid_choices()
                 self.choices.save(folder)
@@ -240,19 +235,12 @@ class Subtypes:
     @cached_property
     def _sections(self) -> list["Section"]:
         self._findings.require_valid_choices()
-        unchecked = [self.result] if self._reliability is None else []
-        self._say(f"Describing the clusters{', and testing them on subsamples' if unchecked else ''} ...")
-        with forked(measure_reliability, unchecked) as checks:
+        also = ", and testing them on subsamples" if self._checks.found is None else ""
+        self._say(f"Describing the clusters{also} ...")
+        with self._checks.started():
             from stratabench.report.cluster_report import cluster_sections
 
-            return cluster_sections(self._findings, lambda: self._reliability or self._keep(next(checks)))
-
-    def _keep(self, reliability: Reliability) -> Reliability:
-        self._reliability = reliability
-        # The folder may by now be gone, or hold another result, which these checks are not about.
-        if self._stored is not None and result_digest(self._stored[0]) == self._stored[1]:
-            reliability.save(self._stored[0])
-        return reliability
+            return cluster_sections(self._findings, self._checks.finished)
 
     def __str__(self) -> str:
         from stratabench.report.sections.answer import plain_text

@@ -79,11 +79,12 @@ class Model:
     def of(cls, result: Result) -> Self:
         """Learn the model of a result's clusters, or of its strata."""
         seen = result.views_seen()
-        in_order = seen.sorted().patients
+        ordered = seen.sorted()
+        in_order = ordered.patients
         labels = references(result.groups[in_order[in_order.isin(result.groups.index)]], result.seed)
         plan = _plan(seen, result.fit.params)
         views: dict[str, Profiles | Neighbours] = {}
-        for name, table in _tables(seen.sorted(), plan).items():
+        for name, table in _tables(ordered, plan).items():
             if labels.index.isin(table.index).sum() > 1:
                 view = (Neighbours if name == "distance" else Profiles).learn(table, labels)
                 if len(view.columns):

@@ -1,6 +1,7 @@
 """Whether to believe a result: its stability and structure, measured once and kept beside it."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from stratabench.errors import InputError
 from stratabench.evaluation import Stability, Structure, stability, structure
 from stratabench.evaluation._stability import stability_in
 from stratabench.fitting import Request
+from stratabench.numerics.processes import forked
 from stratabench.output_folder import writing
 from stratabench.subtypes.archive import StaleArchive, read_archive, result_digest, write_archive
 from stratabench.subtypes.result import Result
@@ -46,6 +48,52 @@ class Reliability:
                 }
                 return cls(Stability(**stored["stability"]), Structure(**verdict))
         return None
+
+
+class Checks:
+    """A result's `Reliability`: measured when it is first needed, and then saved beside the result."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self.found: Reliability | None = None
+        self._running: Iterator[Reliability] | None = None
+        self._stored: tuple[Path, str] | None = None  # The folder, and the digest of this result in it.
+
+    @classmethod
+    def beside(cls, result: Result, folder: Path) -> Self:
+        """Of a result that was loaded from `folder`."""
+        checks = cls(result)
+        checks.keep_in(folder)
+        checks.found = Reliability.load(folder)
+        return checks
+
+    def keep_in(self, folder: Path) -> None:
+        """Call this once the result is in `folder`."""
+        self._stored = folder, result_digest(folder)
+        self._save()
+
+    @contextmanager
+    def started(self) -> Iterator[None]:
+        """Within this block a worker measures, where there may be one."""
+        if self.found is not None or self._running is not None:
+            yield
+            return
+        try:
+            with forked(measure_reliability, [self._result]) as self._running:
+                yield
+        finally:
+            self._running = None
+
+    def finished(self) -> Reliability:
+        if self.found is None:
+            self.found = next(self._running) if self._running else measure_reliability(self._result)
+            self._save()
+        return self.found
+
+    def _save(self) -> None:
+        # The folder may by now be gone, or hold another result, which these checks are not about.
+        if self.found and self._stored and result_digest(self._stored[0]) == self._stored[1]:
+            self.found.save(self._stored[0])
 
 
 def measure_reliability(result: Result) -> Reliability:

@@ -109,7 +109,7 @@ def test_a_labelled_patient_with_one_failed_view_is_not_also_left_out(tmp_path):
 
 def test_checks_are_not_stored_beside_a_later_result(tmp_path, monkeypatch):
     table, saved = counts(40, 1)[0], []
-    monkeypatch.setattr("stratabench.subtypes.found.measure_reliability", lambda result: Reliability())
+    monkeypatch.setattr("stratabench.subtypes.reliability.measure_reliability", lambda result: Reliability())
     monkeypatch.setattr(Reliability, "save", lambda self, folder: saved.append(folder))
     monkeypatch.setattr(cluster_report, "cluster_sections", lambda findings, checks: [checks()][:0])
     first, second = (cluster(table, method="pca_kmeans", k=k, say=None) for k in (2, 3))
