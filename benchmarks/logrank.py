@@ -1,12 +1,16 @@
-"""Log-rank shuffles beside R's `survdiff`, and the time of whole tests from no effect to the strongest."""
+"""Log-rank permutations beside R's `survdiff`, and whole tests from no effect to the strongest.
 
+It takes about 40 s, and version 0.1.0 a minute more.
+"""
+
+import inspect
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import HERE, Row, best_seconds, record, run_process
+from timing import HERE, Row, best_seconds, code_beside_earlier, record, run_process
 
 from stratabench import score
 from stratabench.evaluation import logrank_test
@@ -36,7 +40,7 @@ def beside_survdiff(shuffles: int) -> Row:
         output = run_process(["Rscript", HERE / "peers" / "survdiff.R", file, str(shuffles)]).output
     peer_seconds, chi2 = map(float, output.split())
     np.testing.assert_allclose(logrank_test(labels, survival).chi2, chi2, rtol=1e-8)
-    task = f"{shuffles:,} log-rank shuffles, 300 patients, k=4"
+    task = f"{shuffles:,} log-rank permutations, 300 patients, k=4"
     return Row(task, seconds, peer="R survival::survdiff", peer_seconds=peer_seconds)
 
 
@@ -45,6 +49,17 @@ def whole_test(n: int, k: int, hazard_ratio: float, censoring: float = 1.0) -> R
     log10_p = logrank_test(labels, survival).log10_p
     task = f"log-rank test, {n:,} patients, k={k}, log10 p = {log10_p:.1f}"
     return Row(task, best_seconds(lambda: logrank_test(labels, survival), 1))
+
+
+def many_clusters(n: int, k: int, hazard_ratio: float) -> Row:
+    code = f"""
+import numpy as np, pandas as pd
+from stratabench.evaluation import logrank_test
+{inspect.getsource(cohort)}
+logrank_test(*cohort(2000, 12, 3))
+work = lambda: logrank_test(*cohort({n}, {k}, {hazard_ratio}))
+"""
+    return code_beside_earlier(f"log-rank test, {n:,} patients, k={k}, hazard ratio {hazard_ratio}", code)
 
 
 def whole_score(n: int) -> Row:
@@ -59,7 +74,8 @@ def main(quick: bool) -> None:
         return
     effects = [whole_test(600, 6, hazard_ratio) for hazard_ratio in (1, 2, 2.3, 3, 10, 1000)]
     extremes = [whole_test(600, 6, 1e40, 0), whole_test(20_000, 4, 1), whole_test(20_000, 4, 2)]
-    record("logrank", [beside_survdiff(10_000), *effects, *extremes, whole_score(300)])
+    many = [many_clusters(20_000, 50, hazard_ratio) for hazard_ratio in (1.3, 2)]
+    record("logrank", [beside_survdiff(10_000), *effects, *extremes, *many, whole_score(300)])
 
 
 if __name__ == "__main__":

@@ -66,6 +66,28 @@ def beside_earlier(task: str, run: Callable[[list[str], str], Process], repeats:
     return Row(task, *ours[:2], *((EARLIER, *earlier[0][:2]) if earlier else ()))
 
 
+def code_beside_earlier(task: str, code: str) -> Row:
+    """Time the `work()` that `code` defines. The earlier version is stopped once it is 15 times as slow."""
+
+    def seconds(python: str | Path, limit: float = 0) -> float:
+        timed = f"""{code}
+import signal, time
+signal.signal(signal.SIGALRM, lambda *_: exit(print("inf")))
+signal.setitimer(signal.ITIMER_REAL, {limit})
+start = time.perf_counter()
+work()
+print(time.perf_counter() - start)
+"""
+        return float(run_process([python, "-c", timed], cwd=HERE).output)
+
+    ours = seconds(sys.executable)
+    if not EARLIER_COMMAND:
+        return Row(task, ours)
+    theirs = seconds(Path(EARLIER_COMMAND).with_name("python"), limit := 15 * ours)
+    peer = EARLIER if theirs <= limit else f"{EARLIER}, stopped unfinished, so at least"
+    return Row(task, ours, peer=peer, peer_seconds=min(theirs, limit))
+
+
 def keep_bytecode(folder: Path) -> None:
     """As after `pip install`, whatever the environment says: else each run would compile its sources."""
     if os.environ.pop("PYTHONDONTWRITEBYTECODE", None):
