@@ -25,6 +25,7 @@ Every claim of the three papers, beside what stratabench measures. Figures in br
 `make reproduce` reruns all experiments and writes this folder, this page included. The experiments on real
 cohorts need those cohorts in `STRATABENCH_DATA`; nothing here is at patient level.
 [Which method should I use?](../docs/which-method.md) draws the conclusions."""
+OWN_TARGETS = "These were missed. Each [experiment's page](#experiments) has all of its targets."
 
 
 def claims_table(claims: pd.DataFrame, theirs: str) -> str:
@@ -80,19 +81,19 @@ def main() -> None:
     for source, title in TITLES.items():
         own = claims[claims["source"] == source]
         tally = ", ".join(f"{count} {verdict}" for verdict, count in own["verdict"].value_counts().items())
-        parts += [
-            f"## {title}",
-            f"{tally}.",
-            claims_table(own, "Target" if source == "stratabench" else "Paper"),
-        ]
-    commands = [
-        f"| [{name}]({name}/README.md) | `stratabench run experiment={name}` | "
-        f"{escaped(catalog.entry('experiment', name)['summary'])} |"
+        parts += [f"## {title}", f"{tally}."]
+        if source == "stratabench":
+            parts += [OWN_TARGETS, claims_table(own[own["verdict"] == "missed"], "Target")]
+        else:
+            parts.append(claims_table(own, "Paper"))
+    questions = [
+        f"| [{name}]({name}/README.md) | {escaped(catalog.entry('experiment', name)['summary'])} |"
         for name in published
     ]
     parts += [
         "## Experiments",
-        "\n".join(["| Experiment | Command | Question |", "|---|---|---|", *commands]),
+        "`stratabench run experiment=NAME` runs each.",
+        "\n".join(["| Experiment | Question |", "|---|---|", *questions]),
     ]
     (RESULTS / "README.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     if "suite" in published:
