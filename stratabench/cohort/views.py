@@ -152,8 +152,8 @@ class Views:
             return self.select(["distance"])
         names = [name for name, kind in self.kinds.items() if kind in kinds]
         if not names:
-            found = ", ".join(f"{name} is {kind}" for name, kind in self.kinds.items())
-            raise Declined(f"It needs a {' or '.join(kinds)} view, and {found or 'there are no views'}.")
+            found = ", ".join(dict.fromkeys(self.kinds.values())) or "none"
+            raise Declined(f"It needs a {' or '.join(kinds)} view. The kinds at hand are: {found}.")
         return self.select(names)
 
     def restrict(self, patients: pd.Index) -> Self:
