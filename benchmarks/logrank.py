@@ -14,8 +14,8 @@ from timing import HERE, Row, best_seconds, code_beside_earlier, record, run_pro
 
 from stratabench import score
 from stratabench.evaluation import logrank_test
+from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.sample import ordered_sample
-from stratabench.evaluation.survival.shuffles import Shuffles
 from stratabench.evaluation.survival.statistic import timeline
 from stratabench.simulators import multiomics
 
@@ -29,18 +29,18 @@ def cohort(n: int, k: int, hazard_ratio: float, censoring: float = 1.0) -> tuple
     return pd.Series(groups), pd.DataFrame({"time": np.minimum(death, lost), "event": death <= lost})
 
 
-def beside_survdiff(shuffles: int) -> Row:
+def beside_survdiff(permutations: int) -> Row:
     labels, survival = cohort(300, 4, 1)
     _, groups, time, event = ordered_sample(labels, survival)
     rng = np.random.default_rng(0)
-    seconds = best_seconds(lambda: Shuffles(groups, timeline(time, event)).sample(shuffles, rng), 5)
+    seconds = best_seconds(lambda: Permutations(groups, timeline(time, event)).sample(permutations, rng), 5)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "survival.tsv"
         survival.astype({"event": int}).assign(group=labels).to_csv(file, sep="\t", index=False)
-        output = run_process(["Rscript", HERE / "peers" / "survdiff.R", file, str(shuffles)]).output
+        output = run_process(["Rscript", HERE / "peers" / "survdiff.R", file, str(permutations)]).output
     peer_seconds, chi2 = map(float, output.split())
     np.testing.assert_allclose(logrank_test(labels, survival).chi2, chi2, rtol=1e-8)
-    task = f"{shuffles:,} log-rank permutations, 300 patients, k=4"
+    task = f"{permutations:,} log-rank permutations, 300 patients, k=4"
     return Row(task, seconds, peer="R survival::survdiff", peer_seconds=peer_seconds)
 
 

@@ -1,6 +1,6 @@
 """Maps of the patients, at a cost that is bounded whatever their number.
 
-A map is made of a sample of *anchors*, and every other patient is placed by its distances to them.
+A map is made of a subsample of *anchors*, and every other patient is placed by its distances to them.
 """
 
 from dataclasses import dataclass, replace

@@ -10,8 +10,8 @@ from stratabench.cohort import Cohort, Views
 from stratabench.evaluation import best_of_tries
 from stratabench.evaluation._p_values import asymptotic_p
 from stratabench.evaluation.survival.logrank import logrank_of
+from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.sample import Sample
-from stratabench.evaluation.survival.shuffles import Shuffles
 from stratabench.evaluation.survival.statistic import chi_square, rounding, timeline
 from stratabench.experiments.study import Trial
 from stratabench.numerics.random import stream
@@ -74,7 +74,7 @@ def _rejections(design: ClusterDesign, level: float, draws: int, rng: np.random.
                 survival = pd.DataFrame({"time": time, "event": event})
                 counts["ours"] += best_of_tries(pd.DataFrame(tries.T), survival, seed=seed).p <= level
         elif asymptotic <= min(10 * level, 0.25) and _within_reach(
-            Shuffles(tries[0], line), tests[0][0], level, rng
+            Permutations(tries[0], line), tests[0][0], level, rng
         ):
             test = logrank_of(Sample(pd.RangeIndex(len(time)), tries[0], time, event), seed)
             counts["ours"] += test.p <= level
@@ -97,6 +97,6 @@ def _cohort(design: ClusterDesign, rng: np.random.Generator) -> tuple[np.ndarray
     return np.ascontiguousarray(tries[:, order]), time[order], (death <= lost)[order]
 
 
-def _within_reach(null: Shuffles, chi2: float, level: float, rng: np.random.Generator) -> bool:
+def _within_reach(null: Permutations, chi2: float, level: float, rng: np.random.Generator) -> bool:
     """A short run of permutations, in which a p at the level would have 4 hits, and 12 once in a thousand."""
     return bool(np.count_nonzero(null.sample(round(4 / level), rng) >= chi2 - rounding(chi2)) < 12)

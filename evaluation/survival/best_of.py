@@ -16,14 +16,14 @@ import pandas as pd
 from stratabench.errors import InputError
 from stratabench.evaluation._labels import tidy
 from stratabench.evaluation.survival.logrank import logrank_of
+from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.sample import Sample, ordered_sample
-from stratabench.evaluation.survival.shuffles import Shuffles
 from stratabench.evaluation.survival.statistic import chi_squares, rounding, timeline
 from stratabench.evaluation.survival.tail import LN_10, Tail, climb
 from stratabench.numerics.random import stream
 from stratabench.numerics.threads import thread_pool
 
-_SHUFFLES = 1200  # Over all tries.
+_PERMUTATIONS = 1200  # Over all tries.
 _LACKED = 255  # The group of a patient whom a try does not cover.
 
 
@@ -106,11 +106,11 @@ def _effective_tries(samples: list[Sample], log10_p: float, rng: np.random.Gener
     """The corrected p over the best p, which lies between 1 and the number of tries, and its log10 error."""
     everyone = tidy(pd.Series(0, samples[0].patients.append([s.patients for s in samples]).unique())).index
     rows = [everyone.get_indexer(sample.patients) for sample in samples]
-    nulls = [Shuffles(sample.groups, timeline(sample.time, sample.event)) for sample in samples]
+    nulls = [Permutations(sample.groups, timeline(sample.time, sample.event)) for sample in samples]
     groups = np.full((len(samples), len(everyone)), _LACKED, np.uint8)
     for own, covered, sample in zip(groups, rows, samples, strict=True):
         own[covered] = sample.groups
-    each = max(_SHUFFLES // len(samples), 8)
+    each = max(_PERMUTATIONS // len(samples), 8)
     with thread_pool() as pool:
         tails = list(
             pool.map(_extremes, nulls, samples, repeat(log10_p), repeat(each), rng.spawn(len(nulls)))
@@ -134,7 +134,7 @@ def _effective_tries(samples: list[Sample], log10_p: float, rng: np.random.Gener
 
 
 def _extremes(
-    null: Shuffles, sample: Sample, log10_p: float, count: int, rng: np.random.Generator
+    null: Permutations, sample: Sample, log10_p: float, count: int, rng: np.random.Generator
 ) -> _Extremes:
     size = max(2 * count, 64)
     population = null.population(size, rng)

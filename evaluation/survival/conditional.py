@@ -54,11 +54,11 @@ class Conditional:
         _sample(self.model, slots, self.model.least.copy(), *_workspace(self.model), chi2, new_state(rng))
         return chi2
 
-    def population(self, size: int, rng: np.random.Generator) -> "ShuffledLives":
-        return ShuffledLives(self.model, size, rng)
+    def population(self, size: int, rng: np.random.Generator) -> "PermutedLives":
+        return PermutedLives(self.model, size, rng)
 
 
-class ShuffledLives:
+class PermutedLives:
     """Permutations of survival times (lives) over patients' follow-up, each with its own imputed times."""
 
     mixing = MIXING

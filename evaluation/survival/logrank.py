@@ -7,9 +7,9 @@ import pandas as pd
 
 from stratabench.evaluation._p_values import asymptotic_p
 from stratabench.evaluation.survival.conditional import Conditional
+from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.risk_sets import tested, truncated_contrast
 from stratabench.evaluation.survival.sample import Sample, ordered_sample
-from stratabench.evaluation.survival.shuffles import Shuffles
 from stratabench.evaluation.survival.statistic import chi_square, fewest_expected, rounding, timeline
 from stratabench.evaluation.survival.tail import Tail, tail
 from stratabench.numerics.random import stream
@@ -107,14 +107,14 @@ def logrank_of(sample: Sample, seed: int) -> LogRank:
         )
     line, censoring = timeline(time, event), timeline(time, ~event)
     chi2, df = chi_square(groups, line)
-    null = Shuffles(groups, line)
-    found = shuffled = null.tail(chi2, rng) if chi2 > rounding(chi2) else Tail(0.0, 0.0)
+    null = Permutations(groups, line)
+    found = permuted = null.tail(chi2, rng) if chi2 > rounding(chi2) else Tail(0.0, 0.0)
 
     follow_up_chi2, follow_up_df = chi_square(groups, censoring)
     follow_up_p = asymptotic_p(follow_up_chi2, follow_up_df)
     unequal = follow_up_p < _UNEQUAL
     if unequal and null.enumerable:  # Only a clear difference replaces an exact p.
-        unequal = Shuffles(groups, censoring).tail(follow_up_chi2, rng).p < _CLEARLY_UNEQUAL
+        unequal = Permutations(groups, censoring).tail(follow_up_chi2, rng).p < _CLEARLY_UNEQUAL
     # With ample expected events in every group, the statistic's null no longer depends on follow-up.
     if unequal and fewest_expected(groups, event, line) < _AMPLE_EVENTS:
         kept = tail(
@@ -124,10 +124,10 @@ def logrank_of(sample: Sample, seed: int) -> LogRank:
             deepest=_CONDITIONAL_DEPTH,
             effort=_CONDITIONAL_EFFORT / n,
         )
-        noise = min(2 * np.hypot(kept.log10_error, shuffled.log10_error), _MOST_NOISE)
-        if kept.log10_p > max(shuffled.log10_p + noise, -_CONDITIONAL_DEPTH):
+        noise = min(2 * np.hypot(kept.log10_error, permuted.log10_error), _MOST_NOISE)
+        if kept.log10_p > max(permuted.log10_p + noise, -_CONDITIONAL_DEPTH):
             found = kept
     asymptotic = asymptotic_p(chi2, df)
     return LogRank(
-        chi2, df, found.p, *found, shuffled.p, asymptotic, follow_up_p, found != shuffled, n, events
+        chi2, df, found.p, *found, permuted.p, asymptotic, follow_up_p, found != permuted, n, events
     )

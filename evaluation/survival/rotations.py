@@ -28,7 +28,7 @@ class Rotations:
         parts = []
         while count:
             if not self._unused:
-                self._reshuffle(rng)
+                self._permute(rng)
             turns = np.arange(max(self._unused - count, 0), self._unused)
             chi2 = self._peto[turns]
             near = chi2 >= _NEAR * self._bar
@@ -37,7 +37,7 @@ class Rotations:
             count, self._unused = count - len(turns), self._unused - len(turns)
         return np.concatenate(parts)
 
-    def _reshuffle(self, rng: np.random.Generator) -> None:
+    def _permute(self, rng: np.random.Generator) -> None:
         n = self._unused = len(self._groups)
         dealt, self._seats = rng.permutation(self._groups), rng.permutation(n)
         self._twice, self._peto = np.tile(dealt, 2), np.zeros(n)

@@ -13,7 +13,7 @@ def publish(study: Study) -> Published:
         tables.extent(evidence),
         *ranked.loc[(ranked["cohorts"] == main) & ranked["headline"].astype(bool), "verdict"],
         *tables.figures(evidence, main),
-        "Every method gets the same patients: those with every view, and 300 of them by lot in a larger "
+        "Every method gets the same patients: those with every view, and a subsample of 300 in a larger "
         "cohort. Scores are averaged within a family, then over families. Two methods meet on the families "
         "that both take, so ranks compare like with like, and mean scores do so only at equal `families`. "
         "A failure ranks last. Own k is each method's rule; the same k is the number of the first set of "

@@ -14,7 +14,7 @@ from stratabench.settings import Positive, Seed, checked
 
 FEW_FEATURES = 20
 _BLOCK = 1024
-_SHUFFLED_FEATURES = 1000
+_PERMUTED_FEATURES = 1000
 # A correlation of exactly 0, common between features with ties, must not turn negative by rounding.
 _ROUNDING = 1e-6
 
@@ -84,8 +84,8 @@ def _feature_ranks(table: pd.DataFrame, features: np.ndarray) -> np.ndarray:
 
 def _null_deviation(ranks: np.ndarray, rng: np.random.Generator) -> float:
     """The root mean square of the negative correlations between permuted features."""
-    shuffled = rng.permuted(ranks[rng.choice(len(ranks), _SHUFFLED_FEATURES)], axis=1)
-    correlations = shuffled @ shuffled.T
+    permuted = rng.permuted(ranks[rng.choice(len(ranks), _PERMUTED_FEATURES)], axis=1)
+    correlations = permuted @ permuted.T
     return float(np.sqrt(np.mean(correlations[correlations < -_ROUNDING] ** 2)))
 
 

@@ -17,7 +17,7 @@ from stratabench.methods.manaclust._affinity import (
     numeric_affinity,
 )
 from stratabench.methods.manaclust._anticorrelation import select_numeric_features, varying_features
-from stratabench.methods.manaclust._information import Cutoff, Shuffles, select_categorical_features
+from stratabench.methods.manaclust._information import Cutoff, PermutationCount, select_categorical_features
 from stratabench.methods.manaclust._propagation import SCHEDULE, propagate, rescue_singlets
 from stratabench.numerics.features import filled
 from stratabench.numerics.memory import require_memory
@@ -85,7 +85,7 @@ class MANAclust(Clusterer):
         *,
         select_features: bool = True,
         information_cutoff: Cutoff = "auto",
-        shuffles: Shuffles = 10,
+        shuffles: PermutationCount = 10,
         deviations: Positive = 3,
         merge: Merge = "median",
         random_state: Seed | None = 0,

@@ -14,7 +14,7 @@ from stratabench.methods._categories import MISSING, category_codes, informative
 from stratabench.numerics.random import stream
 from stratabench.settings import NonNegative, Seed, checked
 
-Shuffles = Annotated[int, Field(ge=5, le=1000)]
+PermutationCount = Annotated[int, Field(ge=5, le=1000)]
 Cutoff = Literal["auto"] | NonNegative
 
 MOST_FEATURES = 5000
@@ -24,7 +24,7 @@ _GUMBEL_DEVIATIONS = 3.137
 
 @checked
 def select_categorical_features(
-    table: pd.DataFrame, *, cutoff: Cutoff = "auto", shuffles: Shuffles = 10, seed: Seed | None = 0
+    table: pd.DataFrame, *, cutoff: Cutoff = "auto", shuffles: PermutationCount = 10, seed: Seed | None = 0
 ) -> pd.DataFrame:
     """Find the features that share information with another one. Numeric columns are binned first.
 
@@ -79,14 +79,14 @@ def select_categorical_features(
     return found
 
 
-def _compare(codes: np.ndarray, shuffles: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+def _compare(codes: np.ndarray, permutations: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     levels = codes.max(axis=0).astype(np.int64) + 1
     columns = np.where(codes == MISSING, levels, codes).T.astype(np.uint32)
-    versions = np.stack([columns] + [rng.permuted(columns, axis=1) for _ in range(shuffles)], axis=1)
+    versions = np.stack([columns] + [rng.permuted(columns, axis=1) for _ in range(permutations)], axis=1)
     counts = np.arange(len(codes) + 1)
     information, links = np.full((2, len(levels)), -np.inf)
-    found = information, links, np.zeros(len(levels), np.int64), np.zeros(shuffles)
-    scratch = np.zeros((levels.max() + 1) ** 2, np.int64), np.zeros(shuffles + 1)
+    found = information, links, np.zeros(len(levels), np.int64), np.zeros(permutations)
+    scratch = np.zeros((levels.max() + 1) ** 2, np.int64), np.zeros(permutations + 1)
     _strongest_links(np.ascontiguousarray(versions), levels, special.xlogy(counts, counts), *found, *scratch)
     return found
 
@@ -109,7 +109,7 @@ def _strongest_links(
     pairs with different numbers of levels and of patients can be compared.
     """
     n_features, n_versions, _ = versions.shape
-    shuffles = n_versions - 1
+    permutations = n_versions - 1
     for first in range(n_features):
         for second in range(first):
             real = most = total = 0.0
@@ -123,9 +123,9 @@ def _strongest_links(
                 else:
                     most, total = max(most, nats), total + g[t]
             deviation = np.sqrt(2.0 * (levels[first] - 1) * (levels[second] - 1))
-            link = (g[0] - total / shuffles) / deviation
-            for t in range(shuffles):
-                chance = (g[t + 1] - (total - g[t + 1]) / (shuffles - 1)) / deviation
+            link = (g[0] - total / permutations) / deviation
+            for t in range(permutations):
+                chance = (g[t + 1] - (total - g[t + 1]) / (permutations - 1)) / deviation
                 by_chance[t] = max(by_chance[t], chance)
             for own, other in ((first, second), (second, first)):
                 information[own] = max(information[own], real - most)

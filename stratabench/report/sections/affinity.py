@@ -30,7 +30,7 @@ def build(findings: Findings) -> list[Section]:
     whom, about = "all patients", ""
     if len(patients) > MOST_PATIENTS:
         patients = patients[stream(findings.seed, "affinity").permutation(len(patients))[:MOST_PATIENTS]]
-        whom = f"a sample of {MOST_PATIENTS} patients"
+        whom = f"a subsample of {MOST_PATIENTS} patients"
     if affinity is not None:
         matrix, what = affinity.loc[patients, patients], f"The affinity that {fit.method} clustered"
     elif is_distance_method(fit):

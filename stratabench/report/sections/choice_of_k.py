@@ -30,14 +30,14 @@ def build(findings: Findings) -> list[Section]:
     span = f"from {criteria.index[0]} to {criteria.index[-1]}"
     refits, nulls = counted(refitted.shape[1], "refit"), counted(choice.nulls, "null cohort")
     sampled = len(refitted) < len(choice.partitions)
-    drawn = f"a sample of {MOST_DRAWN} patients" if len(refitted) > MOST_DRAWN else "the patients"
+    drawn = f"a subsample of {MOST_DRAWN} patients" if len(refitted) > MOST_DRAWN else "the patients"
     summary = _recommendation(choice, span)
     blocks: list[Block] = [
         " ".join([summary, *_remarks(choice)]),
-        f"Each k had {refits} on 80% of {f'a sample of {len(refitted):,}' if sampled else 'the'} patients. "
-        f"Slices of one population can be stable too, so it was also fitted to {nulls} with the same "
-        "correlations and no subtypes. No outcome took part. labels.tsv has a column for each k; choosing "
-        "among them by survival would make its p-value too small.",
+        f"Each k had {refits} on 80% of {f'a subsample of {len(refitted):,}' if sampled else 'the'} "
+        f"patients. Slices of one population can be stable too, so it was also fitted to {nulls} with the "
+        "same correlations and no subtypes. No outcome took part. labels.tsv has a column for each k; "
+        "choosing among them by survival would make its p-value too small.",
         Picture(
             "k_criteria",
             "The criteria at each k; the dotted line marks the recommended one. The grey band runs from the "

@@ -56,7 +56,7 @@ def build(findings: Findings) -> list[Section]:
         return distances.loc[shuffled[:count], shuffled[:count]]
 
     def whom(count: int) -> str:
-        return f"a sample of {count:,} patients" if count < len(shuffled) else "all patients"
+        return f"a subsample of {count:,} patients" if count < len(shuffled) else "all patients"
 
     variables, communities = described_variables(findings), fit.tables.get("communities")
     major = None if communities is None else communities.loc[communities["major"], "cluster"]

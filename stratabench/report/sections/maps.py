@@ -60,7 +60,7 @@ def build(findings: Findings) -> list[Section]:
     labels, pcoa = fit.labels.loc[ordination.patients], _Map("PCoA", *ordination.pcoa)
     about = describe_distances(views, metric_of(fit)) + narrowing_note(findings)
     if len(ordination.anchors) < len(labels):
-        about += f" The axes come from a sample of {ANCHORS:,}, and every patient is placed on them."
+        about += f" The axes come from a subsample of {ANCHORS:,}, and every patient is placed on them."
     if is_distance_method(fit) and pcoa.points.any():
         maps, blocks = _all_maps(findings, ordination, about)
     else:
@@ -93,7 +93,7 @@ def _all_maps(findings: Findings, ordination: Ordination, about: str) -> tuple[l
     )
     if len(labels) > ANCHORS:
         caption += (
-            f" MDS and t-SNE map a sample of {ANCHORS:,}, and put the others among their nearest in it."
+            f" MDS and t-SNE map a subsample of {ANCHORS:,}, and put the others among their nearest in it."
         )
     if shapes:
         caption += f" Shapes show {shapes.variable}, the variable that agrees most with the clusters."

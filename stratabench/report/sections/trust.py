@@ -17,7 +17,7 @@ _DOUBTFUL = 0.6
 _TINY = 5
 _COLUMNS = {
     "stability": "The mean Jaccard index between the group and its best match in a refit.",
-    "gap": "Whether patients thin out between this group and the others.",
+    "gap": "Whether density falls between this group and the others (bimodality).",
 }
 _VERDICTS = {
     "discrete": "They are discrete",
@@ -158,7 +158,7 @@ def _methods(stable: Stability | None, discrete: Structure | None) -> str:
     # Results stored in format 1 had another test, without pairs.
     if discrete is not None and discrete.pairs is not None:
         parts.append(
-            "In a denoised space that joins the views, the groups were tested for a gap on each pair's "
+            "In a denoised space that joins the views, the groups were tested for bimodality on each pair's "
             "discriminant axis, and for more clumping than in unimodal populations with the same "
             "correlations."
         )

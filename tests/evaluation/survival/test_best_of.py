@@ -17,7 +17,7 @@ def variations(labels, count, share):
     return pd.DataFrame({0: labels, **others})
 
 
-def test_it_agrees_with_westfall_and_youngs_shuffles():
+def test_it_agrees_with_westfall_and_youngs_permutations():
     labels, survival = simulate([30, 30], 2.5)
     tries = variations(labels, 5, 0.15).assign(small=(np.arange(60) % 20 == 0).astype(int))
     found = best_of_tries(tries, survival)

@@ -15,17 +15,17 @@ from stratabench.errors import InputError
 from stratabench.evaluation import logrank_test
 from stratabench.evaluation.survival.conditional import Conditional
 from stratabench.evaluation.survival.large_cohorts import BoundedNull
+from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.rotations import Rotations
 from stratabench.evaluation.survival.sample import ordered_sample
-from stratabench.evaluation.survival.shuffles import Shuffles
 from stratabench.evaluation.survival.statistic import chi_square, chi_squares, timeline
 from stratabench.evaluation.survival.sums import SummedLabels
 from stratabench.evaluation.survival.tail import _by_splitting, climb
 
 
-def shuffles_of(labels, survival):
+def permutations_of(labels, survival):
     _, groups, time, event, _ = ordered_sample(labels, survival)
-    return Shuffles(groups, timeline(time, event))
+    return Permutations(groups, timeline(time, event))
 
 
 @pytest.mark.parametrize("grouping", ["g2", "g3", "g5", "g3_singleton"])
@@ -92,17 +92,17 @@ def test_one_cluster_or_no_events_give_one():
     assert logrank_test(labels * 0, survival).p == logrank_test(labels, survival.assign(event=False)).p == 1
 
 
-def test_shuffles_follow_the_exact_distribution():
+def test_permutations_follow_the_exact_distribution():
     labels, survival = simulate([3, 4, 5], 4)
     survival["time"] = survival["time"].round(1)
     exact = logrank_test(labels, survival)
-    drawn = shuffles_of(labels, survival).sample(200_000, np.random.default_rng(0))
+    drawn = permutations_of(labels, survival).sample(200_000, np.random.default_rng(0))
     assert np.mean(drawn >= exact.chi2 - 1e-9) == pytest.approx(exact.p_shuffle, abs=0.004)
 
 
 @pytest.mark.parametrize("sizes", [[20, 20, 20], [2, 8, 50]])
 def test_splitting_agrees_with_brute_force_within_its_stated_error(sizes):
-    rng, null = np.random.default_rng(1), shuffles_of(*simulate(sizes))
+    rng, null = np.random.default_rng(1), permutations_of(*simulate(sizes))
     bar = np.sort(null.sample(4_000_000, rng))[-120]
     found = np.array([_by_splitting(null, bar, rng, np.inf, np.inf) for _ in range(8)])
     assert found[:, 0].mean() == pytest.approx(np.log10(3e-5), abs=0.15)
@@ -110,7 +110,7 @@ def test_splitting_agrees_with_brute_force_within_its_stated_error(sizes):
 
 
 def test_a_walk_keeps_its_running_statistic_true():
-    rng, null = np.random.default_rng(0), shuffles_of(*simulate([5, 30, 70, 40]))
+    rng, null = np.random.default_rng(0), permutations_of(*simulate([5, 30, 70, 40]))
     population = null.population(8, rng)
     list(itertools.islice(climb(population, rng), 40))
     afresh = [chi_square(null.roster.groups[slots], null.line)[0] for slots in population.slots]
@@ -148,7 +148,7 @@ def test_the_conditional_null_is_heinzes():
     )
     reference = np.round([heinze_draw(groups, time, event, rng) for _ in range(1500)], 8)
     assert ks_2samp(reference, Conditional(groups, time, event).sample(20_000, rng).round(8)).pvalue > 0.01
-    assert ks_2samp(reference, Shuffles(groups, timeline(time, event)).sample(20_000, rng)).pvalue < 1e-4
+    assert ks_2samp(reference, Permutations(groups, timeline(time, event)).sample(20_000, rng)).pvalue < 1e-4
 
 
 def test_conditional_splitting_agrees_with_brute_force():
@@ -180,18 +180,18 @@ def test_unreadable_survival_is_refused(spoil):
         logrank_test(labels, survival.assign(**spoil))
 
 
-def test_shuffles_of_many_groups_follow_the_textbook_statistic():
+def test_permutations_of_many_groups_follow_the_textbook_statistic():
     labels, survival = simulate([4] * 14)
     rng = np.random.default_rng(0)
     reference = [
         textbook_chi2(rng.permutation(labels), survival["time"], survival["event"]) for _ in range(800)
     ]
-    assert ks_2samp(reference, shuffles_of(labels, survival).sample(5000, rng)).pvalue > 0.01
+    assert ks_2samp(reference, permutations_of(labels, survival).sample(5000, rng)).pvalue > 0.01
 
 
 @pytest.mark.parametrize("sizes", [[1000, 1000], [45, 45, 1910], [2, 5, 993, 1000]])
 def test_rotations_miss_no_draw_that_reaches_the_bar(sizes):
-    null = shuffles_of(*simulate(sizes))
+    null = permutations_of(*simulate(sizes))
     screened, whole = (
         Rotations(null.roster.groups, null.line, bar).sample(20_000, np.random.default_rng(0))
         for bar in (8, 0)
@@ -209,7 +209,7 @@ def test_a_large_cohort_gets_the_chi_square_tail_within_its_stated_error():
 
 @pytest.mark.parametrize("sizes", [[170, 170, 170], [3, 20, 490]])
 def test_splitting_on_the_lower_bound_agrees_with_brute_force(sizes):
-    rng, exact = np.random.default_rng(1), shuffles_of(*simulate(sizes))
+    rng, exact = np.random.default_rng(1), permutations_of(*simulate(sizes))
     bar = np.sort(exact.sample(3_000_000, rng))[-300]
     null = BoundedNull(exact.sample, exact.roster, exact.line)
     found = np.array([_by_splitting(null, bar, rng, np.inf, np.inf) for _ in range(3)])
@@ -217,7 +217,7 @@ def test_splitting_on_the_lower_bound_agrees_with_brute_force(sizes):
 
 
 def test_the_walk_on_sums_stays_just_under_the_statistic():
-    rng, null = np.random.default_rng(0), shuffles_of(*simulate([5, 200, 400, 400]))
+    rng, null = np.random.default_rng(0), permutations_of(*simulate([5, 200, 400, 400]))
     population = SummedLabels(null.roster, null.line, 16, rng)
     list(itertools.islice(climb(population, rng), 100))
     ratios = population.chi2 / chi_squares(null.roster.groups[population.slots], 4, null.line)
@@ -226,7 +226,7 @@ def test_the_walk_on_sums_stays_just_under_the_statistic():
 
 def test_a_large_cohorts_p_is_not_under_the_chance_of_one_cluster_leaving_early():
     """Walks that are too short for the cohort give a log10 p hundreds below this bound."""
-    rng, null = np.random.default_rng(0), shuffles_of(*simulate([400] * 50))
+    rng, null = np.random.default_rng(0), permutations_of(*simulate([400] * 50))
     others, early = null.roster.groups[400:], 2400
     labelings = [np.insert(rng.permutation(others), rng.integers(early - 399, size=400), 0) for _ in range(9)]
     bar = np.median(chi_squares(labelings, 50, null.line))

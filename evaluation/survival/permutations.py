@@ -24,7 +24,7 @@ _MOST_GROUPS_ABREAST = 11
 _MOST_ENUMERATED = 1.5e7  # The exact test's budget, in labelings times patients.
 
 
-class Shuffles:
+class Permutations:
     """The null distribution for groups of these sizes."""
 
     def __init__(self, groups: np.ndarray, line: Timeline) -> None:
@@ -56,16 +56,16 @@ class Shuffles:
         k = len(self._sizes)
         return _enumerate(self.roster.groups.copy(), *self.line, np.empty((k + 2, k)), bar)
 
-    def population(self, size: int, rng: np.random.Generator) -> "ShuffledLabels":
-        return ShuffledLabels(self, size, rng)
+    def population(self, size: int, rng: np.random.Generator) -> "PermutedLabels":
+        return PermutedLabels(self, size, rng)
 
 
-class ShuffledLabels:
+class PermutedLabels:
     """Labelings with their tables, and with running totals that make a swap cheap at any n."""
 
     mixing = MIXING
 
-    def __init__(self, null: Shuffles, size: int, rng: np.random.Generator) -> None:
+    def __init__(self, null: Permutations, size: int, rng: np.random.Generator) -> None:
         self.n, self._null, self._rng = null.n, null, rng
         self.most_steps = max(400, null.n // 10)
         self.slots, self._places = random_assignments(size, null.n, rng)
