@@ -1,7 +1,7 @@
 """Time and memory of every method, function and command: at a usual size, and at ten times it.
 
-Each is measured once, and stopped after 30 s, which is recorded as infinite. The whole takes about 7 minutes on
-two cores. Arguments name the parts to measure again: methods, functions, commands. Of the other commands,
+Each is measured once, and stopped after 30 s, which is recorded as infinite. The whole takes about 7 minutes
+on two cores. Arguments name the parts to measure again: methods, functions, commands. Of the other commands,
 `start.py` times `list` and `ui`; `fetch` and `check-method` take no cohort.
 """
 

@@ -7,7 +7,7 @@ import pandas as pd
 from growth import FEATURES, PATIENTS, TIME_LIMIT
 from timing import HERE
 
-WORST = 4  # The methods and functions that are shown as the slowest, and as the fastest-growing.
+WORST = 3  # The methods and functions that are shown as the slowest, and as the fastest-growing.
 PAGE = f"""# Speed
 
 `benchmarks/table.py` selects these rows from [all the measurements](../benchmarks/measured), where each
@@ -91,7 +91,8 @@ def target_row(target: pd.Series, measured: pd.DataFrame) -> list[str]:
     if column == "speedup":
         # Rounded down, so that a miss never reads as the bound itself.
         ratio = math.floor(10 * row[column]) / 10
-        found = f"{ratio} times: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
+        least = "at least " * row["peer"].endswith("at least")  # The peer was stopped.
+        found = f"{least}{ratio} times: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
         met = row[column] >= bound
     return [target["target"], wanted[column], dated(found, row["version"]), "met" if met else "**missed**"]
 

@@ -31,7 +31,7 @@ def command(
         typer.Option(min=0, metavar="TIME", help="Until when it saw visits; survival counts from then."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the permutations.")] = 0,
-    cox: Annotated[bool, typer.Option("--cox", help="Test survival beyond age and stage too.")] = False,
+    cox: Annotated[bool, typer.Option("--cox", help="Test survival beyond age, stage and grade.")] = False,
     covariates: Annotated[
         Names, typer.Option(metavar="VARIABLE,...", help="Test survival beyond these instead.")
     ] = None,
