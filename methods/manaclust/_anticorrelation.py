@@ -13,7 +13,7 @@ from stratabench.numerics.ranks import unit_ranks
 from stratabench.settings import Positive, Seed, checked
 
 FEW_FEATURES = 20
-_BLOCK = 1024
+_BLOCK = 512  # A block of correlations stays in the cache while it is counted.
 _PERMUTED_FEATURES = 1000
 # A correlation of exactly 0, common between features with ties, must not turn negative by rounding.
 _ROUNDING = 1e-6

@@ -18,8 +18,9 @@ def as_table(data: pd.DataFrame | npt.ArrayLike) -> pd.DataFrame:
     if all(pd.api.types.is_numeric_dtype(dtype) for dtype in set(frame.dtypes)):
         frame = frame.astype(float, copy=False)
     else:
-        numeric = frame.dtypes.map(pd.api.types.is_numeric_dtype)
-        frame = frame.astype({column: float if yes else "category" for column, yes in numeric.items()})
+        numeric = frame.dtypes[~categorical_columns(frame)].map(pd.api.types.is_numeric_dtype)
+        if len(numeric):
+            frame = frame.astype({column: float if yes else "category" for column, yes in numeric.items()})
     categorical = categorical_columns(frame)
     numbers = frame.loc[:, ~categorical] if categorical.any() else frame
     require_finite(numbers.to_numpy(dtype=float), numbers.index, numbers.columns, source)
