@@ -7,7 +7,7 @@ from stratabench.cohort import NOISE, Views
 from stratabench.errors import InputError
 from stratabench.evaluation._labels import is_noise, tidy
 from stratabench.files.frames import as_views
-from stratabench.numerics.embedding import embed
+from stratabench.numerics.embedding import ReducedViews
 from stratabench.numerics.structure import Structure, judge
 from stratabench.prepare import one_per_subject, prepared
 
@@ -47,7 +47,7 @@ def structure(views: Views | pd.DataFrame, labels: pd.Series) -> Structure:
     if (clustered := labels[~is_noise(labels)]).nunique() < 2:
         return Structure(np.nan, "not assessed", "There is only one cluster.")
     views = views.restrict(one_per_subject(labels.index[labels.index.isin(views.patients)], views)).sorted()
-    embedding = embed(views)
+    embedding = ReducedViews.of(views).embedding()
     codes, names = pd.factorize(clustered, sort=True)
     embedded = pd.Series(codes, clustered.index).reindex(views.patients[embedding.rows], fill_value=NOISE)
     found = judge(embedding, embedded.to_numpy())

@@ -1,30 +1,33 @@
 """The estimator: the best partition, and whether it is more than slices of one population."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from stratabench.cohort import NOISE, Kind, Views
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.methods._base import Clusterer, by_size
+from stratabench.methods.strata._diffusion import diffused
 from stratabench.methods.strata._partitions import nested_family, reproducible_partition
 from stratabench.methods.strata._separated import separated_clusters
 from stratabench.numerics.centroids import on_sphere
-from stratabench.numerics.embedding import Embedding, embed
+from stratabench.numerics.embedding import Embedding, ReducedViews
 from stratabench.numerics.gaps import SharedCovariance
 from stratabench.numerics.structure import Structure, judge
 from stratabench.prepare import one_per_subject
 from stratabench.settings import Count, Seed
 
-Part = Literal["selection", "pooling", "tempering", "agreement", "valleys", "overlap"]
+Part = Literal["selection", "pooling", "tempering", "agreement", "valleys", "overlap", "faint", "diffusion"]
 
-_LISTED = 10
+_FAINT = 0.55  # Of the noise edge: tumours hold more signal just below it than noise.
 _WORDS = {"discrete": "separated", "overlapping": "overlapping"}
+_libraries = cache(ThreadpoolController)  # Finding them takes a tenth of a small fit.
 
 
 class Strata(Clusterer):
@@ -32,7 +35,8 @@ class Strata(Clusterer):
 
     Each view is reduced to the components above its noise, and these are joined in one space. The best
     partition is the clusters with gaps between them, if gaps account for the data; otherwise it is the
-    k-means partition that reproduces best. `evaluation.structure` then tests it. Time is linear in patients.
+    partition of the patients' neighbour graph that reproduces best. `evaluation.structure` then tests it.
+    Time is linear in patients.
 
     Parameters
     ----------
@@ -73,6 +77,8 @@ class Strata(Clusterer):
     3
     """
 
+    _listed = 10
+
     def __init__(
         self,
         n_clusters: Count | None = None,
@@ -89,7 +95,7 @@ class Strata(Clusterer):
         self.min_clusters = min_clusters
 
     def for_refits(self) -> Clusterer:
-        """The best partition without its test, which decides only whether the groups are called strata.
+        """The partitions alone, without the test that decides whether the groups are called strata.
 
         Returns
         -------
@@ -102,11 +108,12 @@ class Strata(Clusterer):
             raise InputError(f"min_clusters is {self.min_clusters}, above max_clusters.")
         views = views.of_kinds(get_args(Kind))
         # The work is many small products, on which BLAS's threads only wait for each other.
-        with threadpool_limits(1, "blas"):
+        with _libraries().limit(limits=1, user_api="blas"):
             single = one_per_subject(views.patients, views)  # Samples of one subject would be a cluster.
-            whole = embed(views, self.without, counted=single)
-            embedding, best, space = self._best_partition(views, single, whole)
-            family = nested_family(space, best, max(_LISTED, self.n_clusters or 0, self.min_clusters))
+            reduced = ReducedViews.of(views, self.without, single)
+            whole = reduced.embedding()
+            embedding, best, space, axes = self._best_partition(reduced, whole)
+            family = nested_family(space, best, max(self._listed, self.n_clusters or 0, self.min_clusters))
             placed = views.patients[embedding.rows]
             columns = pd.DataFrame({k: by_size(pd.Series(labels, placed)) for k, labels in family.items()})
             self.partitions_ = columns.reindex(views.patients, fill_value=NOISE)
@@ -123,60 +130,62 @@ class Strata(Clusterer):
             self.notes_.append(f"The partition into {k} was made on request; strata's own k is {own_k}.")
         if best_k <= best.max():
             self.notes_.append(f"The best partition has {best.max() + 1} groups, more than max_clusters.")
-
-        groups = family[k if k > 1 else best_k]
-        odds = SharedCovariance.fit(space, groups, embedding.steps[:, : space.shape[1]]).log_odds(space)
-        confidence = pd.Series(softmax(odds, axis=1)[np.arange(len(groups)), groups], placed)
-        self.patient_details_ = confidence.reindex(views.patients, fill_value=0.0).to_frame("confidence")
-        self._record(embedding, views)
-        if k == 1 < best_k and not self.n_clusters:
-            self.patient_details_["stratum"] = self.partitions_[best_k]
-        if k == 1:
-            self.patient_details_["position"] = scale(self.embedding_["axis1"])
+        self._record(embedding, views, axes, k, best_k)
         return self.partitions_[k]
 
     def _best_partition(
-        self, views: Views, single: pd.Index, embedding: Embedding
-    ) -> tuple[Embedding, np.ndarray, np.ndarray]:
-        """The embedding that was used, its patients' labels, and the space in which those are compact."""
-        candidates = [] if "valleys" in self.without else [embedding]
-        if candidates and embedding.dissenting:  # A split that one view alone shows is often a batch.
-            candidates.insert(0, embed(views, self.without, embedding.dissenting, single))
+        self, reduced: ReducedViews, whole: Embedding
+    ) -> tuple[Embedding, np.ndarray, np.ndarray, np.ndarray]:
+        """The embedding, its patients' labels, the space that was searched, and the axes for confidence."""
+        candidates = [] if "valleys" in self.without else [whole]
+        if candidates and whole.dissenting:  # A split that one view alone shows is often a batch.
+            candidates.insert(0, reduced.embedding(ignored=whole.dissenting))
         for candidate in candidates:
             if found := separated_clusters(candidate, always="overlap" in self.without):
-                return candidate, found[0], found[1]
-        return (
-            embedding,
-            reproducible_partition(embedding.points, embedding.searched),
-            on_sphere(embedding.points),
-        )
+                return candidate, *found, found[1]
+        points = (whole if "faint" in self.without else reduced.embedding(_FAINT)).points
+        space = on_sphere(points) if "diffusion" in self.without else diffused(points, whole.searched)
+        return whole, reproducible_partition(space, whole.searched), space, on_sphere(whole.points)
 
     def _verdict(self, views: Views, single: pd.Index, embedding: Embedding, labels: pd.Series) -> Structure:
         """What `evaluation.structure` says of these labels."""
         if len(single) < len(views.patients):
             views = views.restrict(single)
-            embedding = embed(views, self.without)
+            embedding = ReducedViews.of(views, self.without).embedding()
         return judge(embedding, labels[views.patients[embedding.rows]].to_numpy())
 
-    def _record(self, embedding: Embedding, views: Views) -> None:
-        """Fill in the embedding, the loadings and the views' weights, with notes on what was not used."""
-        axes = pd.Index([f"axis{number + 1}" for number in range(embedding.points.shape[1])])
-        points = pd.DataFrame(embedding.points, views.patients[embedding.rows], axes)
-        self.embedding_ = points.reindex(views.patients)
+    def _record(self, embedding: Embedding, views: Views, axes: np.ndarray, k: int, best_k: int) -> None:
+        """Fill in the patients' details, the embedding, the loadings and the views' weights."""
+        placed = views.patients[embedding.rows]
+        names = pd.Index([f"axis{number + 1}" for number in range(embedding.points.shape[1])])
+        self.embedding_ = pd.DataFrame(embedding.points, placed, names).reindex(views.patients)
+        groups = self.partitions_[k if k > 1 else best_k].to_numpy()[embedding.rows]
+        odds = SharedCovariance.fit(axes, groups, embedding.steps[:, : axes.shape[1]]).log_odds(axes)
+        confidence = pd.Series(softmax(odds, axis=1)[np.arange(len(groups)), groups], placed)
+        self.patient_details_ = confidence.reindex(views.patients, fill_value=0.0).to_frame("confidence")
+        if k == 1 < best_k and not self.n_clusters:
+            self.patient_details_["stratum"] = self.partitions_[best_k]
+        if k == 1:
+            self.patient_details_["position"] = scale(self.embedding_["axis1"])
         self.loadings_, shares = embedding.loadings()
-        self.loadings_.columns = axes
+        self.loadings_.columns = names
         weights = shares.reindex(list(views.frames), fill_value=0.0).rename_axis("view").to_frame("weight")
         self.tables_["view_weights"] = weights.assign(patients=views.presence.sum()).reset_index()
         if unused := some_of([view for view in views.frames if view not in shares]):
             self.notes_.append(f"Given no weight, as noise, a copy, or unlike views that agree: {unused}.")
-        if unplaced := len(views.patients) - len(points):
+        if unplaced := len(views.patients) - len(placed):
             self.notes_.append(f"{unplaced:,} patients have no view with weight, and are in no group.")
 
     def _describe(self, views: Views) -> None:
-        for name in ("patient_details_", "partitions_", "embedding_"):
+        for name in {"partitions_", "embedding_"} & set(vars(self)):
             setattr(self, name, getattr(self, name).reindex(self.labels_.index))
 
 
 class _Untested(Strata):
+    _listed = 1
+
     def _verdict(self, views: Views, single: pd.Index, embedding: Embedding, labels: pd.Series) -> Structure:
         return Structure(np.nan, "overlapping", "It was not tested.")
+
+    def _record(self, embedding: Embedding, views: Views, axes: np.ndarray, k: int, best_k: int) -> None:
+        """A refit needs only the partitions."""

@@ -4,35 +4,34 @@ import numpy as np
 from scipy.linalg import hadamard
 from scipy.spatial.distance import cdist
 
-from stratabench.numerics.centroids import explained_share, growing_kmeans, lloyd, memberships, on_sphere
-from stratabench.numerics.gaps import joined
+from stratabench.numerics.centroids import explained_share, growing_kmeans, lloyd, memberships
+from stratabench.numerics.gaps import PATIENTS_PER_AXIS, joined
 
-_REPLICATES = 32
+_REPLICATES = 16
 _MOST_CLUSTERS = 10
-_STRETCH = 0.25
+_SEARCHED_AXES = 12
+_STEADINESS = 6
 
 
 def reproducible_partition(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The k-means partition that agrees best with the replicates of every k, the steadier k first.
 
-    Each replicate takes half of the patients, and stretches half of the axes and shrinks the rest. The
-    halves are the rows of a Hadamard matrix (balanced repeated replication), so nothing is left to chance.
-    Only the patients at `rows` are searched, and then all are assigned.
+    Each replicate takes half of the patients. The halves are the rows of a Hadamard matrix (balanced
+    repeated replication), so nothing is left to chance. The patients at `rows` are searched, and then all
+    are assigned.
     """
-    signs = hadamard(_REPLICATES)[:, 1:]
-    used = np.ascontiguousarray(
-        signs[:, points[rows, 0].argsort().argsort() % signs.shape[1]] > 0, np.float32
+    everyone = points[:, :_SEARCHED_AXES]
+    searched, signs = everyone[rows].astype(np.float32), hadamard(_REPLICATES)[:, 1:]
+    halves = np.ascontiguousarray(
+        signs[:, searched[:, 0].argsort().argsort() % signs.shape[1]] > 0, np.float32
     )
-    versions = on_sphere(points[rows] * np.exp(_STRETCH * signs[::-1, None, : points.shape[1]]))
-    most = min(max(len(rows) // 8, 2), _MOST_CLUSTERS)
-    replicates = list(growing_kmeans(versions.astype(np.float32), most, used))
-    everyone = on_sphere(points)
-    sphere = everyone[rows].astype(np.float32)
-    refined = [lloyd(sphere, labels) for labels in replicates]
-    candidates = np.array([labels[explained_share(sphere, labels).argmax()] for labels in refined])
+    most = min(max(len(rows) // PATIENTS_PER_AXIS, 2), _MOST_CLUSTERS)
+    replicates = list(growing_kmeans(np.tile(searched, (_REPLICATES, 1, 1)), most, halves))
+    refined = [lloyd(searched, labels) for labels in replicates]
+    candidates = np.array([labels[explained_share(searched, labels).argmax()] for labels in refined])
     agreement = np.array([_rand_indices(candidates, labels).mean(axis=1) for labels in replicates])
-    best = candidates[(agreement.diagonal() ** 2 / np.arange(2, most + 1) @ agreement).argmax()]
-    centres = np.array([sphere[best == cluster].mean(axis=0) for cluster in np.unique(best)])
+    best = candidates[(agreement.diagonal() ** _STEADINESS @ agreement).argmax()]
+    centres = np.array([searched[best == cluster].mean(axis=0) for cluster in np.unique(best)])
     return np.unique(cdist(everyone, centres).argmin(axis=1), return_inverse=True)[1]
 
 
@@ -58,7 +57,8 @@ def nested_family(points: np.ndarray, labels: np.ndarray, most: int) -> dict[int
         centres = members @ points / sizes[:, None]
         costs = ((centres[:, None] - centres) ** 2).sum(axis=2) / (1 / sizes[:, None] + 1 / sizes)
         family[k - 1] = joined(family[k], *divmod(int((costs + np.diag(np.full(k, np.inf))).argmin()), k))
-    splits = [_halved(points, np.flatnonzero(labels == cluster)) for cluster in range(labels.max() + 1)]
+    halved = range(max(family) if max(family) < most else 0)
+    splits = [_halved(points, np.flatnonzero(labels == cluster)) for cluster in halved]
     while (k := max(family)) < most and max(gains := [gain for gain, _ in splits]) > 1e-9:
         cluster, labels = int(np.argmax(gains)), labels.copy()
         labels[splits[cluster][1]] = k

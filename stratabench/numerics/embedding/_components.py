@@ -25,7 +25,9 @@ class Components(NamedTuple):
     weights: np.ndarray
 
 
-class _Spectrum(NamedTuple):
+class Spectrum(NamedTuple):
+    """A table's leading principal components, and how far noise would reach."""
+
     table: FeatureTable
     rows: np.ndarray  # The values that were decomposed.
     variances: np.ndarray
@@ -48,12 +50,11 @@ class _Spectrum(NamedTuple):
         return few or self.table.views == {"distance"}
 
 
-def reduce_tables(
-    tables: Iterable[FeatureTable], counted: np.ndarray, without: Collection[str]
-) -> tuple[list[Components], bool]:
-    """The blocks that hold signal, and True; or if there is none, every table's first axes, and False."""
-    spectra: list[_Spectrum] = []
-    pool = "pooling" not in without
+def spectra_of(
+    tables: Iterable[FeatureTable], counted: np.ndarray, pool: bool
+) -> tuple[list[Spectrum], bool]:
+    """The spectra that hold signal, and True; or if there is none, every table's, and False."""
+    spectra: list[Spectrum] = []
     for spectrum in (_spectrum(table, counted) for table in tables):
         if not any(_is_copy(spectrum, other) for other in spectra):
             spectra.append(spectrum)
@@ -70,13 +71,11 @@ def reduce_tables(
         ]
         best = int(np.argmax([pool.excess for pool in pools]))
         used += [pools[best], *faint[best + 1 :]]
-    blocks = [block for spectrum in used if len((block := _components(spectrum, without)).weights)]
-    return blocks or [Components(s.table, s.axes[:, :5], s.variances[:5] / s.edge) for s in spectra], bool(
-        blocks
-    )
+    telling = [spectrum for spectrum in used if spectrum.whole or spectrum.variances[0] > spectrum.edge]
+    return telling or spectra, bool(telling)
 
 
-def _is_copy(first: _Spectrum, second: _Spectrum) -> bool:
+def _is_copy(first: Spectrum, second: Spectrum) -> bool:
     """Whether two tables are the same but for their order and units."""
     if first.rows.shape != second.rows.shape or first.axes.shape != second.axes.shape:
         return False
@@ -84,7 +83,7 @@ def _is_copy(first: _Spectrum, second: _Spectrum) -> bool:
     return np.allclose(own, other, 1e-3) and np.allclose(first.variances, second.variances, 1e-3)
 
 
-def _joined(spectra: list[_Spectrum]) -> FeatureTable:
+def _joined(spectra: list[Spectrum]) -> FeatureTable:
     values, rows, features = zip(*(spectrum.table for spectrum in spectra), strict=True)
     everyone = np.unique(np.concatenate(rows))
     wide = np.hstack([pd.DataFrame(*part).reindex(everyone) for part in zip(values, rows, strict=True)])
@@ -97,7 +96,7 @@ def counted_rows(counted: np.ndarray, most: int) -> np.ndarray:
     return rows[evenly_spaced(len(rows), most)]
 
 
-def _spectrum(table: FeatureTable, counted: np.ndarray) -> _Spectrum:
+def _spectrum(table: FeatureTable, counted: np.ndarray) -> Spectrum:
     rows = np.nan_to_num(table.values[counted_rows(counted[table.rows], _FITTED_ROWS)], copy=False)
     n, p = rows.shape
     if p > NARROW:  # Long rows are shortened, so that noisy patients make no component.
@@ -117,7 +116,7 @@ def _spectrum(table: FeatureTable, counted: np.ndarray) -> _Spectrum:
     if 0 < (rank := int((variances > edge).sum())) < min(p, n - 1):
         noise = (total - axes[:, :rank] ** 2 @ variances[:rank]) * p / (p - rank) * n / (n - rank - 1)
         edge = min(edge, _noise_edge(np.clip(noise, usual / 10, usual), n))
-    return _Spectrum(table, rows, variances, axes, edge)
+    return Spectrum(table, rows, variances, axes, edge)
 
 
 def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -148,20 +147,20 @@ def _noise_edge(noise: np.ndarray, n: int) -> float:
     return float(edge * (1 + 2 * (1 / root_n + 1 / root_p) ** (1 / 3) / (root_n + root_p)))
 
 
-def _components(spectrum: _Spectrum, without: Collection[str]) -> Components:
+def components(spectrum: Spectrum, floor: float, without: Collection[str]) -> Components:
+    """The components above `floor` times the noise edge; or the first five of a table that is only noise."""
     table, rows, variances, axes, edge = spectrum
     weights = variances if "tempering" in without else np.sqrt(variances)
     if spectrum.whole:
         return Components(table, axes, weights / weights.sum())
-    real = variances > edge
-    variances, axes, weights = variances[real], axes[:, real], weights[real] * (1 - edge / variances[real])
-    if (rank := len(variances)) and "selection" not in without:
-        chance = (rank + np.sqrt(2 * rank)) * rows.var(axis=0)
-        for _ in range(3):
+    if not (signal := np.maximum(variances - edge, 0).sum()):
+        return Components(table, axes[:, :5], variances[:5] / edge)
+    kept = variances > floor * edge
+    axes, weights = axes[:, kept], weights[kept] * (1 - floor * edge / variances[kept])
+    if "selection" not in without:
+        chance = (len(weights) + np.sqrt(2 * len(weights))) * rows.var(axis=0)
+        for _ in range(3 if floor == 1 else 1):
             loadings = rows.T @ np.linalg.qr(rows @ axes.astype(np.float32))[0]
             relevance = np.maximum(1 - chance / np.maximum((loadings**2).sum(axis=1), 1e-12), 1e-3)[:, None]
             axes = relevance * np.linalg.svd(relevance * loadings, full_matrices=False)[0]
-    signal = (variances - edge).sum()
-    return Components(
-        table, axes, weights / (weights.sum() or 1) * len(table.views) * signal / (signal + edge)
-    )
+    return Components(table, axes, weights / weights.sum() * len(table.views) * signal / (signal + edge))

@@ -1,7 +1,7 @@
 """The components of all views, weighted and joined in one space."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from stratabench.cohort import Views
 from stratabench.numerics.embedding._components import (
     MOST_COMPONENTS,
     Components,
+    Spectrum,
+    components,
     counted_rows,
-    reduce_tables,
+    spectra_of,
 )
 from stratabench.numerics.embedding._features import FeatureTable, tables_of
 from stratabench.numerics.features import evenly_spaced, leading_eigenpairs
@@ -78,35 +80,35 @@ class Embedding(NamedTuple):
         return pd.concat(correlations), by_view / by_view.sum()
 
 
-def embed(
-    views: Views,
-    without: Collection[str] = (),
-    ignored: Collection[str] = (),
-    counted: pd.Index | None = None,
-) -> Embedding:
-    """Denoise prepared views and join them, without random numbers, in time linear in the patients.
+class ReducedViews(NamedTuple):
+    """The spectra of a cohort's views, found without random numbers, in time linear in the patients."""
 
-    Parameters
-    ----------
-    views : Views
-        Prepared views, of any kinds.
-    without : collection of str
-        Parts to switch off: "selection", "pooling", "tempering" or "agreement".
-    ignored : collection of str
-        Views to leave out.
-    counted : Index, optional
-        The samples from which the components are learned, by default all. The rest are only placed.
-    """
-    everyone = np.arange(len(views.patients))
-    marked = views.patients.isin(views.patients if counted is None else counted)
-    require_memory(12 * sum(table.size for table in views.tables.values()), "the standardised views")
-    blocks, has_signal = reduce_tables(
-        (t for t in tables_of(views) if not t.views & set(ignored)), marked, without
-    )
-    if not blocks:
-        return Embedding(
-            np.zeros((len(everyone), 1)), everyone, counted_rows(marked, _MOST_SEARCHED), [], [], False
-        )
+    spectra: list[Spectrum]
+    has_signal: bool
+    counted: np.ndarray
+    without: Collection[str]
+
+    @classmethod
+    def of(cls, views: Views, without: Collection[str] = (), counted: pd.Index | None = None) -> Self:
+        """Decompose prepared views of any kinds.
+
+        `without` switches off "selection", "pooling", "tempering" or "agreement". The components are
+        learned from the `counted` samples, by default all, and the rest are only placed.
+        """
+        marked = views.patients.isin(views.patients if counted is None else counted)
+        require_memory(12 * sum(table.size for table in views.tables.values()), "the standardised views")
+        return cls(*spectra_of(tables_of(views), marked, "pooling" not in without), marked, without)
+
+    def embedding(self, floor: float = 1, ignored: Collection[str] = ()) -> Embedding:
+        """Join the components above `floor` times the noise edge, of all views but the `ignored`."""
+        spectra = [spectrum for spectrum in self.spectra if not spectrum.table.views & set(ignored)]
+        if not spectra:
+            n, searched = len(self.counted), counted_rows(self.counted, _MOST_SEARCHED)
+            return Embedding(np.zeros((n, 1)), np.arange(n), searched, [], [], False)
+        return _joined([components(spectrum, floor, self.without) for spectrum in spectra], self)
+
+
+def _joined(blocks: list[Components], source: ReducedViews) -> Embedding:
     rows = np.unique(np.concatenate([block.table.rows for block in blocks]))
     scores = np.hstack([pd.DataFrame(_scores(block), block.table.rows).reindex(rows) for block in blocks])
     owner = np.repeat(np.arange(len(blocks)), [len(block.weights) for block in blocks])
@@ -114,7 +116,8 @@ def embed(
     scores -= np.nanmean(scores, axis=0)
     deviations = np.maximum(np.nanstd(scores, axis=0), 1e-12)
     scores /= deviations
-    shared = _shared(scores[counted_rows(marked[rows], len(rows))], owner) * ("agreement" not in without)
+    counted = source.counted[rows]
+    shared = _shared(scores[counted_rows(counted, len(rows))], owner) * ("agreement" not in source.without)
     weights *= _UNSHARED + shared
     tables = [block.table for block in blocks]
     agreeing = {view for index in np.unique(owner[shared > 0]) for view in tables[index].views}
@@ -128,15 +131,8 @@ def embed(
     onto = np.zeros((len(owner), axes.shape[1]))
     onto[kept] = axes * (np.sqrt(weights) / deviations)[kept, None]
     projections = [block.projection @ onto[owner == index] for index, block in enumerate(blocks)]
-    return Embedding(
-        columns @ axes,
-        rows,
-        counted_rows(marked[rows], _MOST_SEARCHED),
-        tables,
-        projections,
-        has_signal,
-        dissenting,
-    )
+    searched = counted_rows(counted, _MOST_SEARCHED)
+    return Embedding(columns @ axes, rows, searched, tables, projections, source.has_signal, dissenting)
 
 
 def _scores(block: Components) -> np.ndarray:
