@@ -143,8 +143,8 @@ class Strata(Clusterer):
         for candidate in candidates:
             if found := separated_clusters(candidate, always="overlap" in self.without):
                 return candidate, *found, found[1]
-        points = (whole if "faint" in self.without else reduced.embedding(_FAINT)).points
-        space = on_sphere(points) if "diffusion" in self.without else diffused(points, whole.searched)
+        full = whole if "faint" in self.without else reduced.embedding(_FAINT)
+        space = on_sphere(full.points) if "diffusion" in self.without else diffused(full.parts, full.searched)
         return whole, reproducible_partition(space, whole.searched), space, on_sphere(whole.points)
 
     def _verdict(self, views: Views, single: pd.Index, embedding: Embedding, labels: pd.Series) -> Structure:

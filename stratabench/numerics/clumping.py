@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
+from scipy.stats import differential_entropy
 from sklearn.decomposition import fastica
 from sklearn.exceptions import ConvergenceWarning
 
@@ -20,6 +21,8 @@ _DRAWS = 24
 _MOST_AXES = 12
 _MOST_CLUSTERS = 8
 _FEATURES = 300
+_MINOR = 0.05
+_TRAIT_SEARCHES, _COPULA_SEARCHES = 3, 5  # Each p is multiplied, since the nulls are fitted to the data.
 _TOLERANCE = 0.01  # The nulls are approximate, so a difference this small never counts, at any n.
 _REACH, _BINS = 3.2, 129
 
@@ -46,7 +49,10 @@ def clumping_p(embedding: Embedding, rows: np.ndarray, level: float) -> float:
     )
     points = embedding.points[rows, :width] + np.nan_to_num(values - np.hstack(tables)) @ projection
     deviations = embedding.points[rows, :width].std(axis=0)
-    if (p := _p_value(points, _independent_traits(points, rng), deviations)) > 10 * level:
+    # Whitening would blow the minor axes up, and their noise would hide the traits.
+    major = max(np.count_nonzero(deviations**2 > _MINOR * deviations[0] ** 2), 2)
+    traits = _independent_traits(points[:, :major], rng)
+    if (p := _TRAIT_SEARCHES * _p_value(points[:, :major], traits, deviations[:major])) > 10 * level:
         return p
     # A systematic sample of the features, by weight, stands for all. Nominal ones have no order to draw.
     weight = (
@@ -61,7 +67,7 @@ def clumping_p(embedding: Embedding, rows: np.ndarray, level: float) -> float:
         return 1.0
     values, projection = values[:, taken], projection[taken] / chance[taken, None]
     drawn = np.array([version @ projection for version in _copula(values, rng)])
-    return max(p, _p_value(np.nan_to_num(values) @ projection, drawn, deviations))
+    return max(p, _COPULA_SEARCHES * _p_value(np.nan_to_num(values) @ projection, drawn, deviations))
 
 
 def _calmed(values: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -78,9 +84,16 @@ def _calmed(values: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _independent_traits(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draws of the independent components. Of those found by tails and by skew, the likelier are taken."""
     white = _whitened(points)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # Normal axes never settle.
-        rotation = fastica(white, whiten=False, w_init=np.eye(white.shape[1]), max_iter=30, tol=1e-3)[1]
+    start = np.eye(white.shape[1])
+    # Normal axes never settle, and tied values have no entropy.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(divide="ignore"):
+        rotations = [
+            fastica(white, whiten=False, fun=contrast, w_init=start, max_iter=30, tol=1e-3)[1]
+            for contrast in ("logcosh", lambda traits: (traits**2, 2 * traits.mean(axis=-1)))
+        ]
+        rotation = min(rotations, key=lambda turn: differential_entropy(white @ turn.T).sum())
     traits = OnePeakedMargins(white @ rotation.T).at(rng.random((_DRAWS * len(white), len(rotation))))
     return (traits @ rotation).reshape(-1, *points.shape)
 

@@ -13,7 +13,7 @@ from stratabench.numerics.gaps import LEAST_Z, SMALLEST_CLUSTER, leading_axes, w
 
 LEVEL = 0.05
 _GAP_SEARCHES = 3  # Clusters are chosen for their gaps, which is like trying this many directions an axis.
-_CLUMPING_SEARCHES = 5
+_PLACES = 2  # Even one axis has several places for a gap.
 _FEWEST_TO_CLUMP = 40
 _FOLLOWED = 0.5
 
@@ -79,7 +79,7 @@ def judge(embedding: Embedding, labels: np.ndarray) -> Structure:
             and len(rows) >= _FEWEST_TO_CLUMP
             and _follow(embedding.points[clustered], codes)
         ):
-            p = min(p, _CLUMPING_SEARCHES * clumping_p(embedding, rows, LEVEL / _CLUMPING_SEARCHES))
+            p = min(p, clumping_p(embedding, rows, LEVEL))
         verdict = "overlapping" if p <= LEVEL else "continuum"
     return Structure(p, verdict, _REASONS[verdict], pairs.assign(gap=pairs["p"] <= LEVEL))
 
@@ -97,7 +97,7 @@ def _gap_p(points: np.ndarray, steps: np.ndarray, labels: np.ndarray) -> np.ndar
         if z >= LEAST_Z:
             apart = labels[members][:, None] != labels[members]
             p[apart] = np.minimum(
-                p[apart], _GAP_SEARCHES * points.shape[1] * ndtr(-z * np.sqrt(labels.max()))
+                p[apart], _GAP_SEARCHES * (points.shape[1] + _PLACES) * ndtr(-z * np.sqrt(labels.max()))
             )
         labels = fewer
     return p

@@ -44,6 +44,8 @@ class Embedding(NamedTuple):
         False where no view varies beyond independent noise.
     dissenting : set of str
         The views that share nothing with a majority that agrees.
+    parts : list of ndarray
+        Each table's weighted components, before they were joined, for the same patients as `points`.
     """
 
     points: np.ndarray
@@ -52,7 +54,8 @@ class Embedding(NamedTuple):
     tables: list[FeatureTable]
     projections: list[np.ndarray]
     has_signal: bool
-    dissenting: Collection[str] = ()
+    dissenting: Collection[str]
+    parts: list[np.ndarray]
 
     @property
     def steps(self) -> np.ndarray:
@@ -103,8 +106,8 @@ class ReducedViews(NamedTuple):
         """Join the components above `floor` times the noise edge, of all views but the `ignored`."""
         spectra = [spectrum for spectrum in self.spectra if not spectrum.table.views & set(ignored)]
         if not spectra:
-            n, searched = len(self.counted), counted_rows(self.counted, _MOST_SEARCHED)
-            return Embedding(np.zeros((n, 1)), np.arange(n), searched, [], [], False)
+            points, searched = np.zeros((len(self.counted), 1)), counted_rows(self.counted, _MOST_SEARCHED)
+            return Embedding(points, np.arange(len(points)), searched, [], [], False, (), [points])
         return _joined([components(spectrum, floor, self.without) for spectrum in spectra], self)
 
 
@@ -132,7 +135,10 @@ def _joined(blocks: list[Components], source: ReducedViews) -> Embedding:
     onto[kept] = axes * (np.sqrt(weights) / deviations)[kept, None]
     projections = [block.projection @ onto[owner == index] for index, block in enumerate(blocks)]
     searched = counted_rows(counted, _MOST_SEARCHED)
-    return Embedding(columns @ axes, rows, searched, tables, projections, source.has_signal, dissenting)
+    parts = [columns[:, owner[kept] == index] for index in np.unique(owner[kept])]
+    return Embedding(
+        columns @ axes, rows, searched, tables, projections, source.has_signal, dissenting, parts
+    )
 
 
 def _scores(block: Components) -> np.ndarray:
