@@ -3,18 +3,21 @@
 import numpy as np
 from scipy.linalg import hadamard
 from scipy.spatial.distance import cdist
+from sklearn.metrics import silhouette_score
 
 from stratabench.numerics.centroids import explained_share, growing_kmeans, lloyd, memberships
+from stratabench.numerics.features import evenly_spaced
 from stratabench.numerics.gaps import PATIENTS_PER_AXIS, joined
 
-_REPLICATES = 16
+_REPLICATES = 32
 _MOST_CLUSTERS = 10
 _SEARCHED_AXES = 12
-_STEADINESS = 6
+_SILHOUETTE_ROWS = 600
+_PREFERENCE = 3
 
 
 def reproducible_partition(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The k-means partition that agrees best with the replicates of every k, the steadier k first.
+    """The k-means partition that agrees best with the replicates of every k, the steady and compact k first.
 
     Each replicate takes half of the patients. The halves are the rows of a Hadamard matrix (balanced
     repeated replication), so nothing is left to chance. The patients at `rows` are searched, and then all
@@ -30,9 +33,19 @@ def reproducible_partition(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     refined = [lloyd(searched, labels) for labels in replicates]
     candidates = np.array([labels[explained_share(searched, labels).argmax()] for labels in refined])
     agreement = np.array([_rand_indices(candidates, labels).mean(axis=1) for labels in replicates])
-    best = candidates[(agreement.diagonal() ** _STEADINESS @ agreement).argmax()]
+    merits = agreement.diagonal() * _silhouettes(searched, candidates)
+    best = candidates[(merits**_PREFERENCE @ agreement).argmax()]
     centres = np.array([searched[best == cluster].mean(axis=0) for cluster in np.unique(best)])
     return np.unique(cdist(everyone, centres).argmin(axis=1), return_inverse=True)[1]
+
+
+def _silhouettes(points: np.ndarray, partitions: np.ndarray) -> list[float]:
+    some = evenly_spaced(len(points), _SILHOUETTE_ROWS)
+    distances = cdist(points[some], points[some])
+    return [
+        silhouette_score(distances, labels, metric="precomputed") if np.ptp(labels) else 0
+        for labels in partitions[:, some]
+    ]
 
 
 def _rand_indices(first: np.ndarray, second: np.ndarray) -> np.ndarray:
