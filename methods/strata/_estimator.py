@@ -56,6 +56,8 @@ class Strata(Clusterer):
     structure_ : {"separated", "overlapping", "continuum", "none"}
         The test's verdict on the best partition, whether or not `n_clusters` was given. "separated" is
         the test's "discrete"; "none" is a continuum in which no view varies beyond independent noise.
+    structure_test_ : Structure
+        That test in full, as `evaluation.structure` gives it for the best partition.
     on_request_ : bool
         Whether `n_clusters` or `min_clusters` forced another partition than the method's own.
     partitions_ : DataFrame
@@ -119,7 +121,7 @@ class Strata(Clusterer):
             self.partitions_ = columns.reindex(views.patients, fill_value=NOISE)
             self.partitions_[1] = 0
             best_k = min(int(best.max()) + 1, self.max_clusters)
-            verdict = self._verdict(views, single, whole, self.partitions_[best_k])
+            self.structure_test_ = verdict = self._verdict(views, single, whole, self.partitions_[best_k])
         own_k = best_k if verdict.claimed else 1
         k = self.n_clusters or (own_k if self.min_clusters == 1 else max(best_k, self.min_clusters))
         if k not in family:

@@ -7,7 +7,7 @@ from sklearn.metrics import silhouette_score
 
 from stratabench.numerics.centroids import explained_share, growing_kmeans, lloyd, memberships
 from stratabench.numerics.features import evenly_spaced
-from stratabench.numerics.gaps import PATIENTS_PER_AXIS, joined
+from stratabench.numerics.gaps import PATIENTS_PER_AXIS, joined, renumbered
 
 _REPLICATES = 32
 _MOST_CLUSTERS = 10
@@ -36,7 +36,7 @@ def reproducible_partition(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     merits = agreement.diagonal() * _silhouettes(searched, candidates)
     best = candidates[(merits**_PREFERENCE @ agreement).argmax()]
     centres = np.array([searched[best == cluster].mean(axis=0) for cluster in np.unique(best)])
-    return np.unique(cdist(everyone, centres).argmin(axis=1), return_inverse=True)[1]
+    return renumbered(cdist(everyone, centres).argmin(axis=1))
 
 
 def _silhouettes(points: np.ndarray, partitions: np.ndarray) -> list[float]:

@@ -11,6 +11,7 @@ from stratabench.numerics.gaps import (
     SharedCovariance,
     joined,
     leading_axes,
+    renumbered,
     weakest_gap,
 )
 
@@ -29,26 +30,24 @@ def separated_clusters(embedding: Embedding, always: bool = False) -> tuple[np.n
     points, steps = leading_axes(embedding, embedding.searched)
     n = len(points)
     pieces = fcluster(linkage(points, "ward"), np.clip(n // 6, 3, _MOST_PIECES), "maxclust")
-    labels, fits = np.unique(pieces, return_inverse=True)[1], []
+    labels, fits = renumbered(pieces), []
     while True:
-        labels = _reassigned(points, _reassigned(points, labels, steps), steps)
-        model = SharedCovariance.fit(points, labels, steps)
-        fits.append((_likelihood(model), labels))
+        labels, model = _reassigned(points, labels, steps)
+        fits.append((_likelihood(model), labels, model))
         if not labels.any():
             break
         labels = joined(labels, *_cheapest_pair(model))
-    best, labels = max(fits, key=lambda fit: fit[0])
+    best, labels, model = max(fits, key=lambda fit: fit[0])
     while labels.any() and (weakest := weakest_gap(points, labels, steps))[0] < LEAST_Z:
-        labels = _reassigned(points, weakest[1], steps)
+        labels, model = _reassigned(points, weakest[1], steps)
     if not labels.any():
         return None
-    model, single = SharedCovariance.fit(points, labels, steps), fits[-1][0]
-    accounts = _likelihood(model) - single > _KEPT * (best - single)
+    accounts = _likelihood(model) > _KEPT * best + (1 - _KEPT) * fits[-1][0]
     clear = weakest[0] > _CLEAR_Z and model.sizes.max() < _LARGEST * n
     if not (always or (accounts and (clear or explained_share(points, labels) > _EXPLAINED))):
         return None
     everyone = embedding.points[:, : points.shape[1]]
-    return np.unique(model.log_odds(everyone).argmax(axis=1), return_inverse=True)[1], everyone
+    return renumbered(model.log_odds(everyone).argmax(axis=1)), everyone
 
 
 def _likelihood(model: SharedCovariance) -> float:
@@ -67,8 +66,15 @@ def _cheapest_pair(model: SharedCovariance) -> tuple[int, int]:
     return divmod(int(costs.argmin()), len(sizes))
 
 
-def _reassigned(points: np.ndarray, labels: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Each patient in the likeliest cluster that is large enough to be one."""
+def _reassigned(
+    points: np.ndarray, labels: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, SharedCovariance]:
+    """Each patient in the likeliest cluster that is large enough to be one, and the model of those."""
     model = SharedCovariance.fit(points, labels, steps)
-    large = model.sizes >= min(max(SMALLEST_CLUSTER, _SMALLEST_SHARE * len(points)), model.sizes.max())
-    return np.unique(model.log_odds(points)[:, large].argmax(axis=1), return_inverse=True)[1]
+    for _ in range(2):
+        large = model.sizes >= min(max(SMALLEST_CLUSTER, _SMALLEST_SHARE * len(points)), model.sizes.max())
+        likeliest = renumbered(model.log_odds(points)[:, large].argmax(axis=1))
+        if np.array_equal(likeliest, labels):
+            break
+        labels, model = likeliest, SharedCovariance.fit(points, likeliest, steps)
+    return labels, model

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array
+from scipy.spatial.distance import cdist
 from scipy.special import ndtr, xlogy
 
 from stratabench.numerics.embedding import Embedding
@@ -24,11 +26,11 @@ class SharedCovariance(NamedTuple):
     def fit(cls, points: np.ndarray, labels: np.ndarray, steps: np.ndarray) -> "SharedCovariance":
         """`labels` count from 0. The covariance is shrunk by one imaginary patient for each axis."""
         n, width = points.shape
-        members = (labels == np.arange(labels.max() + 1)[:, None]).astype(float)
-        sizes = members.sum(axis=1)
-        centres = members @ points / sizes[:, None]
-        residuals, variances = points - centres[labels], points.var(axis=0) + 1e-12
+        sizes = np.bincount(labels).astype(float)
+        centres = csc_array((np.ones(n), labels, np.arange(n + 1))) @ points / sizes[:, None]
+        residuals = points - centres[labels]
         within = residuals.T @ residuals
+        variances = (within.diagonal() + sizes @ (centres - sizes @ centres / n) ** 2) / n + 1e-12
         within += np.diag(variances) * width * within.trace() / n / variances.sum()
         # Discrete features put patients on a lattice, whose points are no clusters.
         within = within / (n - len(sizes) + width) + steps.T @ steps / 80 + 1e-6 * np.eye(width)
@@ -43,7 +45,7 @@ class SharedCovariance(NamedTuple):
     @property
     def separations(self) -> np.ndarray:
         """Squared Mahalanobis distances between the centres, infinite on the diagonal."""
-        squares = ((self.centres[:, None] - self.centres) ** 2).sum(axis=2)
+        squares = cdist(self.centres, self.centres, "sqeuclidean")
         return squares + np.diag(np.full(len(squares), np.inf))
 
 
@@ -94,4 +96,9 @@ def weakest_gap(points: np.ndarray, labels: np.ndarray, steps: np.ndarray) -> tu
 
 def joined(labels: np.ndarray, first: int, second: int) -> np.ndarray:
     """The labels with two clusters made one, still counting from 0."""
-    return np.unique(np.where(labels == second, first, labels), return_inverse=True)[1]
+    return renumbered(np.where(labels == second, first, labels))
+
+
+def renumbered(labels: np.ndarray) -> np.ndarray:
+    """Non-negative labels in the same order, counting from 0 without a skip."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

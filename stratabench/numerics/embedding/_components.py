@@ -122,10 +122,12 @@ def _spectrum(table: FeatureTable, counted: np.ndarray) -> Spectrum:
 def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     n, p = rows.shape
     if p <= min(n, _EXACT_UP_TO):
-        squares, axes = leading_eigenpairs((rows.T @ rows).astype(float), count)
+        squares, axes = leading_eigenpairs(
+            (rows.T @ rows).astype(float if p <= _FEW_FEATURES else np.float32), count
+        )
     else:
         if n <= _EXACT_UP_TO:
-            basis = leading_eigenpairs((rows @ rows.T).astype(float), count)[1].astype(np.float32)
+            basis = leading_eigenpairs(rows @ rows.T, count)[1]
         else:
             basis = rows @ rows[evenly_spaced(n, 2 * count)].T
             for _ in range(5):
@@ -134,7 +136,7 @@ def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarra
         squares, rotation = leading_eigenpairs(loadings.T @ loadings, count)
         axes = loadings @ rotation / np.sqrt(np.maximum(squares, 1e-12))
     real = squares >= squares[0] * 1e-5
-    return squares[real] / n, axes[:, real]
+    return squares[real].astype(float) / n, axes[:, real].astype(float)
 
 
 def _noise_edge(noise: np.ndarray, n: int) -> float:
