@@ -214,8 +214,8 @@ def _hand_over(cohort: Cohort, wanted: bool | list[str], ledger: Ledger) -> Coho
 
 def _count_gaps(frame: pd.DataFrame) -> int:
     if is_sparse(frame):
-        return sum(np.count_nonzero(np.isnan(values)) for _, values in column_blocks(frame))
-    return np.count_nonzero(frame.isna())
+        return sum(int(np.isnan(values).sum()) for _, values in column_blocks(frame))
+    return int(np.count_nonzero(frame.isna()))
 
 
 def _record_file(entry: Entry, frame: pd.DataFrame, views: Views, held_out: Views, ledger: Ledger) -> None:

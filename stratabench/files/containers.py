@@ -82,10 +82,10 @@ def anndata_parts(path: Path, stem: str) -> Parts:
             obs, var = (anndata.io.read_elem(group[key]) for key in ("obs", "var"))
             rows, stored = obs.index.rename("sample_id"), group["X"]
             if isinstance(stored, h5py.Dataset):
-                limits.require_readable_shape(*stored.shape, path)
+                limits.require_readable_shape(len(rows), len(var), path)
                 parts[name] = frame_part(pd.DataFrame(anndata.io.read_elem(stored), rows, var.index))
                 continue
-            limits.require_sparse_shape(*map(int, stored.attrs["shape"]), len(stored["data"]), path)
+            limits.require_sparse_shape(len(rows), len(var), len(stored["data"]), path)
             matrix = csc_array(anndata.io.read_elem(stored))
             matrix.sum_duplicates()
             matrix.data = matrix.data.astype(float, copy=False)
