@@ -44,7 +44,7 @@ def discretise(column: pd.Series) -> pd.Series:
         lows = highs = distinct
     else:
         spaced = values[np.linspace(0, len(values) - 1, min(len(values), _MOST_IN_TREE)).round().astype(int)]
-        tree = Tree(np.abs(spaced[:, None] - spaced), "complete", order_leaves=True)
+        tree = Tree(np.abs(spaced[:, None] - spaced), "complete")
         lows = np.unique([spaced[tree.members(node)].min() for node in release_nodes(tree, "low")])
         highs = np.append(values[np.searchsorted(values, lows[1:]) - 1], values[-1])
     names = [

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from stratabench.numerics.hierarchy import Tree
+from stratabench.numerics.hierarchy import Range, Tree
 
 Resolution = Literal["low", "medium", "high"]
 MAJOR_SCORE = 0.05
@@ -35,16 +35,38 @@ def paper_nodes(tree: Tree, resolution: Resolution, *, pass_outliers: bool) -> l
 
 
 def release_nodes(tree: Tree, resolution: Resolution, estimated_clusters: int = 2) -> list[int]:
-    """The rule of release 1.1.9: start from the root's pieces, and compare a node with its own pieces."""
-    final, pending = [], _scored(tree, _pieces(tree, tree.root, estimated_clusters))
+    """The rule of release 1.1.9: start from the root's pieces, and compare a node with its own pieces.
+
+    A piece is scored against its neighbours in the optimal leaf order, which can take n^4 steps. It is
+    found only if some order of the pieces could change a decision; `tree` is then reordered.
+    """
+    if (nodes := _descend(tree, tree.silhouette_ranges, resolution, estimated_clusters)) is not None:
+        return nodes
+    tree.order_leaves()
+
+    def exact(nodes: list[int]) -> list[Range]:
+        return [(score, score) for score in tree.silhouettes(nodes)]
+
+    return _descend(tree, exact, resolution, estimated_clusters) or []
+
+
+def _descend(
+    tree: Tree, ranges: Callable[[list[int]], list[Range]], resolution: Resolution, count: int
+) -> list[int] | None:
+    """None if the ranges of the scores leave a decision open."""
+    final, threshold, tops = [], _THRESHOLDS[resolution], _pieces(tree, tree.root, count)
+    pending = list(zip(tops, ranges(tops), strict=True))
     while pending:
-        node, score = pending.pop()
-        pieces = tree.silhouettes(_pieces(tree, node, estimated_clusters)) if score != 1 else []
-        rivals = [rival for rival in pieces if rival != 1]
-        if rivals and score < _THRESHOLDS[resolution](rivals):
-            pending += _scored(tree, tree.children(node))
-        else:
+        node, (low, high) = pending.pop()
+        rivals = [own for own in ranges(_pieces(tree, node, count)) if own[0] != 1] if low != 1 else []
+        if any(least < 1 <= most for least, most in [(low, high), *rivals]):
+            return None
+        if not rivals or low >= threshold([most for _, most in rivals]):
             final.append(node)
+        elif high < threshold([least for least, _ in rivals]):
+            pending += zip(children := tree.children(node), ranges(children), strict=True)
+        else:
+            return None
     return final
 
 

@@ -135,7 +135,8 @@ class OmeClust(_TreeDescent):
 class OmeClustRelease(_TreeDescent):
     """The partitions of omeClust 1.1.9, with its defaults.
 
-    As in the release, the order of the rows decides between tied distances. Time grows as n^3.
+    As in the release, the order of the rows decides between tied distances. Time grows as n^2; where
+    the order of the leaves decides a split, as n^3 to n^4.
 
     Parameters
     ----------
@@ -171,5 +172,5 @@ class OmeClustRelease(_TreeDescent):
         self.metric = metric
 
     def _descend(self, distances: pd.DataFrame, order: np.ndarray) -> tuple[Tree, list[int]]:
-        tree = Tree(distances.to_numpy(dtype=float), self.linkage, order_leaves=True)
+        tree = Tree(distances.to_numpy(dtype=float), self.linkage)
         return tree, release_nodes(tree, self.resolution, self.estimated_clusters)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 Linkage = Literal["single", "average", "complete", "weighted", "centroid", "median", "ward"]
+Range = tuple[float, float]
 
 
 def cuts(tree: np.ndarray, ks: Sequence[int]) -> list[np.ndarray]:
@@ -38,8 +39,6 @@ class Tree:
         A symmetric n x n matrix. It is never copied whole, nor changed.
     order
         The order in which the rows are offered to the linkage, which decides ties.
-    order_leaves
-        Turn the branches by SciPy's `optimal_ordering`. It costs up to n^3.
     """
 
     def __init__(
@@ -47,20 +46,23 @@ class Tree:
         distances: np.ndarray,
         linkage: Linkage,
         order: np.ndarray | None = None,
-        *,
-        order_leaves: bool = False,
     ) -> None:
         self.n = n = len(distances)
         self.root = 2 * n - 2
         self._distances = distances.T if distances.flags.f_contiguous else distances
         order = np.arange(n) if order is None else order
-        self.merges = hierarchy.linkage(
-            _condensed(self._distances, order), linkage, optimal_ordering=order_leaves
-        )
+        self.merges = hierarchy.linkage(_condensed(self._distances, order), linkage)
         pairs = self.merges[:, :2]
         pairs[pairs < n] = order[pairs[pairs < n].astype(int)]
         self.heights = np.concatenate([np.zeros(n), self.merges[:, 2]])
         self.sizes: list[int] = [1] * n + self.merges[:, 3].astype(int).tolist()
+        self._lay_out()
+
+    def order_leaves(self) -> None:
+        """Turn the branches so that neighbouring leaves are closest. Nodes keep their numbers."""
+        condensed = _condensed(self._distances, np.arange(self.n))
+        self.merges = hierarchy.optimal_leaf_ordering(self.merges, condensed)
+        self.__dict__.pop("_running_sums", None)
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -99,18 +101,26 @@ class Tree:
 
         For two siblings this is omeClust's binary silhouette. The cost is linear in the nodes' sizes.
         """
-        scores = []
-        for place, node in enumerate(nodes):
-            if self.sizes[node] == 1:
-                scores.append(1.0)
-                continue
-            members = self.members(node)
-            within = self._sums(members, node) / (len(members) - 1)
-            neighbours = [nodes[other] for other in (place - 1, place + 1) if 0 <= other < len(nodes)]
-            between = np.min([self._sums(members, other) / self.sizes[other] for other in neighbours], axis=0)
-            larger = np.maximum(within, between)
-            scores.append(float(np.mean((between - within) / np.where(larger > 0, larger, 1))))
-        return scores
+        return [
+            self._range(node, [*nodes[max(place - 1, 0) : place], *nodes[place + 1 : place + 2]])[0]
+            for place, node in enumerate(nodes)
+        ]
+
+    def silhouette_ranges(self, nodes: Sequence[int]) -> list[Range]:
+        """Bounds on each node's score in `silhouettes`, over every order of the list."""
+        return [self._range(node, [other for other in nodes if other != node]) for node in nodes]
+
+    def _range(self, node: int, others: Sequence[int]) -> Range:
+        """A node's mean silhouette against the nearest of the others, and at most against any one of them."""
+        if self.sizes[node] == 1:
+            return 1.0, 1.0
+        members = self.members(node)
+        within = self._sums(members, node) / (len(members) - 1)
+        between = np.array([self._sums(members, other) / self.sizes[other] for other in others])
+        between = np.vstack([between.min(axis=0), between])
+        larger = np.maximum(within, between)
+        scores = np.mean((between - within) / np.where(larger > 0, larger, 1), axis=1)
+        return float(scores[0]), float(scores.max())
 
     def _sums(self, rows: np.ndarray, node: int) -> np.ndarray:
         """Each row's summed distance to the members of a node."""

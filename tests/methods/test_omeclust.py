@@ -13,7 +13,8 @@ from support import fixture_table, real_cohort, same_partition
 from stratabench import Declined, evaluation
 from stratabench.cohort import Views
 from stratabench.methods import OmeClust, OmeClustRelease
-from stratabench.numerics.hierarchy import Linkage
+from stratabench.numerics.hierarchy import Linkage, Tree
+from stratabench.omeclust_rules import _descend, release_nodes
 from stratabench.simulators import clusterlab
 
 LINKAGES = get_args(Linkage)
@@ -151,3 +152,13 @@ def test_an_outlier_hides_no_cluster_unless_the_papers_rule_is_asked_for():
     literal = OmeClust(pass_outliers=False).fit(table)
     assert list(literal.tables_["communities"]["patients"]) == [59, 1]
     assert "hide clusters" in literal.notes_[-1]
+
+
+@given(st.integers(0, 10_000), st.sampled_from(["low", "medium", "high"]), st.integers(2, 4))
+def test_a_descent_without_the_leaf_order_ends_where_the_ordered_one_does(seed, level, estimated):
+    rng = np.random.default_rng(seed)
+    points = (rng.normal(size=(40, 3)) + rng.normal(0, 6, (5, 3))[rng.integers(5, size=40)]).round()
+    lazy, ordered = (Tree(squareform(pdist(points)), "complete") for _ in range(2))
+    ordered.order_leaves()
+    expected = _descend(ordered, lambda nodes: [(s, s) for s in ordered.silhouettes(nodes)], level, estimated)
+    assert sorted(release_nodes(lazy, level, estimated)) == sorted(expected)
