@@ -15,10 +15,12 @@ import pandas as pd
 
 from stratabench.errors import InputError
 from stratabench.evaluation._labels import tidy
+from stratabench.evaluation.survival.large_cohorts import has_tight_bound
 from stratabench.evaluation.survival.logrank import logrank_of
 from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.sample import Sample, ordered_sample
 from stratabench.evaluation.survival.statistic import chi_squares, rounding, timeline
+from stratabench.evaluation.survival.sums import SummedLabels
 from stratabench.evaluation.survival.tail import LN_10, Tail, climb
 from stratabench.numerics.random import stream
 from stratabench.numerics.threads import thread_pool
@@ -137,7 +139,12 @@ def _extremes(
     null: Permutations, sample: Sample, log10_p: float, count: int, rng: np.random.Generator
 ) -> _Extremes:
     size = max(2 * count, 64)
-    population = null.population(size, rng)
+    # The factor is at most the number of tries, so a lower bound on the statistic may set the levels.
+    population = (
+        SummedLabels(null.roster, null.line, size, rng)
+        if has_tight_bound(null.line)
+        else null.population(size, rng)
+    )
     for stage in climb(population, rng):
         share = np.exp(log10_p * LN_10 - stage.log_p)
         if share >= 0.5:
@@ -149,7 +156,8 @@ def _extremes(
     if above.mean() > 1.5 * share:
         above = population.chi2 > cut + rounding(cut)
         chance = above.mean() / share if above.any() else 0.0
-    bar = population.chi2[above].min(initial=np.inf)
+    labelings, k = null.roster.groups[population.slots[above]], len(null.roster.starts) - 1
+    bar = chi_squares(labelings, k, null.line).min(initial=np.inf)
     slots = population.slots[rng.permutation(np.flatnonzero(above))[:count]]
     # Splitting moves groups, not patients. The other tries need a random order within each group too.
     patients = np.argsort(sample.groups + rng.random((len(slots), null.n)), axis=1)

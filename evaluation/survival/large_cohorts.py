@@ -7,7 +7,7 @@ import numpy as np
 from stratabench.evaluation.survival.rotations import Rotations
 from stratabench.evaluation.survival.statistic import Timeline
 from stratabench.evaluation.survival.sums import SummedLabels, patient_terms
-from stratabench.evaluation.survival.swaps import Roster
+from stratabench.evaluation.survival.swaps import MIXING, Roster
 from stratabench.evaluation.survival.tail import Null, Tail, tail
 
 Draws = Callable[[int, np.random.Generator], np.ndarray]
@@ -16,6 +16,10 @@ _FEWEST_PATIENTS, _FEWEST_EVENTS = 500, 100
 _FEWEST_ROTATED, _FEWEST_EXPECTED, _AMPLE_EVENTS = 2000, 20, 200
 _MOST_ROTATIONS = 1_000_000
 _WIDEST_GAP, _WIDEST_RELATIVE_GAP = 5, 0.025  # Between the bound and the statistic. Either may hold.
+
+
+def has_tight_bound(line: Timeline) -> bool:
+    return bool(len(line.scores) >= _FEWEST_PATIENTS and patient_terms(line)[:, 1].sum() >= _FEWEST_EVENTS)
 
 
 def permutation_tail(
@@ -27,7 +31,7 @@ def permutation_tail(
     if n >= _FEWEST_ROTATED and is_ample:
         null = BoundedNull(Rotations(members.groups, line, chi2).sample, members, line)
         found = tail(null, chi2, rng, most_draws=_MOST_ROTATIONS)
-    elif n >= _FEWEST_PATIENTS and events >= _FEWEST_EVENTS:
+    elif has_tight_bound(line):
         found = tail(null := BoundedNull(exact.sample, members, line), chi2, rng)
     else:
         return tail(exact, chi2, rng)
@@ -48,5 +52,6 @@ class BoundedNull:
         return self._draws(count, rng)
 
     def population(self, size: int, rng: np.random.Generator) -> SummedLabels:
-        self.latest = SummedLabels(self._members, self._line, size, rng)
+        # Which groups stand apart changes only over a number of swaps that grows with n.
+        self.latest = SummedLabels(self._members, self._line, size, rng, max(4 * MIXING, self.n / 100))
         return self.latest

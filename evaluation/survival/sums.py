@@ -44,10 +44,11 @@ def _group_sums(groups: np.ndarray, terms: np.ndarray) -> np.ndarray:
 class SummedLabels:
     """Labelings with their groups' sums. `chi2` holds the lower bound."""
 
-    def __init__(self, members: Roster, line: Timeline, size: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, members: Roster, line: Timeline, size: int, rng: np.random.Generator, mixing: float = MIXING
+    ) -> None:
         self.n, self._roster, self._line, self._rng = len(members.groups), members, line, rng
-        # Which groups stand apart changes only over a number of swaps that grows with n.
-        self.most_steps, self.mixing = max(self.n // 4, 400), max(4 * MIXING, self.n / 100)
+        self.most_steps, self.mixing = max(self.n // 4, 400), mixing
         self._terms = patient_terms(line)
         self.slots, self._places = random_assignments(size, self.n, rng)
         self._sums = np.array([_group_sums(members.groups[slots], self._terms) for slots in self.slots])
