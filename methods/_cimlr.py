@@ -13,7 +13,7 @@ from stratabench.methods._inputs import complete_matrices
 from stratabench.methods._kernel_bank import KernelBank
 from stratabench.numerics.features import leading_eigenpairs, squared_distances
 from stratabench.numerics.kmeans import kmeans
-from stratabench.numerics.memory import require_square_matrices
+from stratabench.numerics.memory import require_square_matrices, square_precision
 from stratabench.settings import Count, Seed
 
 _MAX_ROUNDS = 30
@@ -129,7 +129,7 @@ def _onto_simplex(rows: np.ndarray) -> np.ndarray:
 def enhanced(similarity: np.ndarray, neighbours: int) -> np.ndarray:
     """Network enhancement (Wang et al. 2018, Nature Communications 9:3108): diffusion along strong links."""
     n = len(similarity)
-    links = similarity.copy()
+    links = similarity.astype(square_precision(n))
     np.fill_diagonal(links, 0)
     np.put_along_axis(links, np.argpartition(links, n - neighbours)[:, : n - neighbours], 0, axis=1)
     links = (links + links.T) / 2
@@ -138,8 +138,10 @@ def enhanced(similarity: np.ndarray, neighbours: int) -> np.ndarray:
     links /= links.sum(axis=1, keepdims=True)
     links /= np.sqrt(links.sum(axis=0))
     step = links @ links.T
-    damping = linalg.cho_factor(np.eye(n) - _DIFFUSION * (step @ step.T), check_finite=False)
+    damping = linalg.cho_factor(
+        np.eye(n, dtype=step.dtype) - _DIFFUSION * (step @ step.T), check_finite=False
+    )
     diffused = (1 - _DIFFUSION) * linalg.cho_solve(damping, step, check_finite=False)
-    diffused *= (degrees / np.maximum(1 - diffused.diagonal(), np.finfo(float).eps))[:, None]
+    diffused *= (degrees / np.maximum(1 - diffused.diagonal(), np.finfo(step.dtype).eps))[:, None]
     np.fill_diagonal(diffused, 0)
     return np.maximum(diffused + diffused.T, 0) / 2

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 import numba
 import numpy as np
 
+from stratabench.numerics.memory import square_precision
 from stratabench.numerics.threads import thread_pool
 
 _PANEL = 64  # Columns multiplied at once: few enough to stay in the processor's cache.
@@ -16,9 +17,10 @@ def fuse(affinities: list[np.ndarray], neighbours: int, rounds: int) -> np.ndarr
 
     A round takes O(views * neighbours * n^2). The matrices in `affinities` are overwritten.
     """
-    networks = [_normalise(affinity) for affinity in affinities]
-    graphs = [_nearest(network, neighbours) for network in networks]
-    total, halfway = np.empty((2, *networks[0].shape))
+    precision = square_precision(len(affinities[0]))
+    graphs = [_nearest(_normalise(affinity), neighbours, precision) for affinity in affinities]
+    networks = [affinity.astype(precision, copy=False) for affinity in affinities]
+    total, halfway = np.empty((2, *networks[0].shape), precision)
     # Compile on the calling thread, the only one on which a timer can leave compilation out.
     _multiply_panel(*graphs[0], networks[0], halfway, 0, False)
     with thread_pool() as pool:
@@ -32,16 +34,16 @@ def fuse(affinities: list[np.ndarray], neighbours: int, rounds: int) -> np.ndarr
                 _multiply(pool, graph, network, halfway, symmetric=False)
                 _multiply(pool, graph, halfway, network, symmetric=True)
                 _normalise(network)
-    return _normalise(sum(networks[1:], networks[0]))
+    return _normalise(sum(networks[1:], networks[0]).astype(float, copy=False))
 
 
-def _nearest(network: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(network: np.ndarray, neighbours: int, precision: type) -> tuple[np.ndarray, np.ndarray]:
     """Each row's largest entries, summing to 1, as columns and weights padded to whole groups."""
     columns = np.sort(np.argpartition(network, -neighbours, axis=1)[:, -neighbours:], axis=1)
     weights = np.take_along_axis(network, columns, axis=1)
     padding = ((0, 0), (0, -neighbours % _GROUP))
     weights /= weights.sum(axis=1, keepdims=True)
-    return np.pad(columns, padding).astype(np.uint32), np.pad(weights, padding)
+    return np.pad(columns, padding).astype(np.uint32), np.pad(weights, padding).astype(precision)
 
 
 def _multiply(
@@ -63,13 +65,13 @@ def _multiply_panel(
     """Write one panel of columns of (graph @ dense), transposed. A symmetric product needs half the rows."""
     n = len(dense)
     width = min(_PANEL, n - start)
-    panel = np.zeros((n, _PANEL))
+    panel = np.zeros((n, _PANEL), dense.dtype)
     for i in range(n):
         source, target = dense[i, start:], panel[i]
         for j in range(width):
             target[j] = source[j]
     first = start if symmetric else 0
-    product = np.zeros((n, _PANEL))
+    product = np.zeros((n, _PANEL), dense.dtype)
     for i in range(first, n):
         for t in range(0, columns.shape[1], _GROUP):
             c, w = columns[i, t:], weights[i, t:]

@@ -90,7 +90,7 @@ def _between_complete_rows(values: np.ndarray, metric: str) -> np.ndarray:
         case "braycurtis":
             from stratabench.numerics._bray_curtis import bray_curtis
 
-            return bray_curtis(np.ascontiguousarray(values), np.ascontiguousarray(values.T))
+            return bray_curtis(values)
         case "relative_braycurtis":
             totals = values.sum(axis=1, keepdims=True)
             return _between_complete_rows(values / np.where(totals > 0, totals, 1), "braycurtis")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratabench.numerics.compiled import inner, kernel
+from stratabench.numerics.memory import square_precision
 from stratabench.numerics.random import library_seed
 
 _MAX_SWEEPS = 300
@@ -28,6 +29,8 @@ class KMeansSolver:
         # is less than scikit-learn takes to set one up.
         n, n_features = points.shape
         self._gram = self._points @ self._points.T if n <= np.clip(50 * n_features, 1000, 5000) else None
+        if self._gram is not None and square_precision(n) is np.float32:
+            self._gram = self._gram.astype(np.float32, copy=False)
 
     def partition(self, k: int, starts: int, rng: np.random.Generator) -> Partition:
         """The best of `starts` runs. With fewer than k distinct points, fewer clusters come back."""

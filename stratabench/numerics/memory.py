@@ -1,7 +1,16 @@
-"""Decline work that cannot fit in memory, before it starts."""
+"""The memory that square matrices take. Work that cannot fit is declined before it starts."""
+
+import numpy as np
 
 from stratabench.errors import TooLarge
 from stratabench.machine import free_memory
+
+_MOST_IN_DOUBLE = 1000
+
+
+def square_precision(n: int) -> type[np.floating]:
+    """Single precision for matrices that outgrow the processor's cache: it halves the time of each pass."""
+    return np.float64 if n <= _MOST_IN_DOUBLE else np.float32
 
 
 def require_memory(n_bytes: float, purpose: str) -> None:
