@@ -160,8 +160,12 @@ class MANAclust(Clusterer):
 
             return pam(-affinity, self.n_clusters)
         rng = self._rng()
-        exemplars, damping = propagate(affinity, rng)
-        if damping > SCHEDULE[0][0]:
+        exemplars, damping, settled = propagate(affinity, rng)
+        if not settled:
+            self.notes_.append(
+                "Affinity propagation oscillated among partitions that fit about equally; this is the best."
+            )
+        elif damping > SCHEDULE[0][0]:
             self.notes_.append(f"Affinity propagation converged once its damping was raised to {damping}.")
         return rescue_singlets(exemplars, affinity, rng)
 

@@ -11,16 +11,18 @@ from stratabench.methods.manaclust._affinity import median_between
 # they must hold still for longer.
 SCHEDULE = ((0.5, 200, 15), (0.7, 400, 25), (0.9, 1000, 75), (0.97, 2000, 250))
 _TIE_BREAK = 1e-6
+_AS_GOOD = 1.02  # An oscillation among partitions whose costs are within this factor has its answer.
 _WORST = 1.5  # No true fixed point costs this many times as much as a single cluster.
 
 
 class NotConverged(RuntimeError):
-    """Affinity propagation kept oscillating, so it has no result."""
+    """Affinity propagation kept oscillating between unlike partitions, so it has no result."""
 
 
 class Propagation(NamedTuple):
     exemplars: np.ndarray  # For each patient, the position of the patient who represents the cluster.
     damping: float
+    settled: bool = True
 
 
 def propagate(affinity: np.ndarray, rng: np.random.Generator) -> Propagation:
@@ -32,17 +34,19 @@ def propagate(affinity: np.ndarray, rng: np.random.Generator) -> Propagation:
     similarity *= _TIE_BREAK
     similarity += affinity
     similarity[np.diag_indices(len(affinity))] += preferences
-    one_cluster = (affinity.sum(axis=0) + preferences).max()
+    worst = _WORST * (affinity.sum(axis=0) + preferences).max()
+
+    def net(exemplars: np.ndarray) -> float:
+        return affinity[np.arange(len(affinity)), exemplars].sum() + preferences[np.unique(exemplars)].sum()
+
     for damping, iterations, patience in SCHEDULE:
-        chosen = np.flatnonzero(_pass_messages(similarity, damping, iterations, patience))
-        if len(chosen):
-            exemplars = _assign(affinity, preferences, chosen)
-            net = (
-                affinity[np.arange(len(affinity)), exemplars].sum() + preferences[np.unique(exemplars)].sum()
-            )
+        settled, states = _pass_messages(similarity, damping, iterations, patience)
+        if (settled or damping == SCHEDULE[-1][0]) and all(states):
+            partitions = [_assign(affinity, preferences, np.array(chosen)) for chosen in sorted(states)]
+            nets = np.array([net(exemplars) for exemplars in partitions])
             # A slow oscillation can hold still for a while with whole groups as their own exemplars.
-            if net >= _WORST * one_cluster:
-                return Propagation(exemplars, damping)
+            if nets.min() >= worst and (settled or nets.min() >= _AS_GOOD * nets.max()):
+                return Propagation(partitions[nets.argmax()], damping, settled)
     raise NotConverged(
         f"Affinity propagation did not converge, even at damping {SCHEDULE[-1][0]}. "
         "Give the number of clusters instead."
@@ -62,20 +66,25 @@ def _assign(affinity: np.ndarray, preferences: np.ndarray, chosen: np.ndarray) -
     return exemplars[affinity[:, exemplars].argmax(axis=1)]
 
 
-def _pass_messages(similarity: np.ndarray, damping: float, iterations: int, patience: int) -> np.ndarray:
-    """Mark the exemplars, or none if they never settle."""
+def _pass_messages(
+    similarity: np.ndarray, damping: float, iterations: int, patience: int
+) -> tuple[bool, set[tuple[int, ...]]]:
+    """Whether the exemplars settled; with those, or else each set that the later half of the run visited."""
     n = len(similarity)
     responsibility, availability = np.zeros((n, n)), np.zeros((n, n))
     support, next_support = np.zeros(n), np.zeros(n)
     exemplars, unchanged = np.zeros(n, np.bool_), 0
-    for _ in range(iterations + 1):
+    visited = set()
+    for iteration in range(iterations + 1):
         changed = _iterate(
             similarity, damping, responsibility, availability, support, next_support, exemplars
         )
         unchanged = 1 if changed else unchanged + 1
         if unchanged >= patience and exemplars.any():
-            return exemplars
-    return np.zeros(n, np.bool_)
+            return True, {tuple(np.flatnonzero(exemplars).tolist())}
+        if 2 * iteration >= iterations:
+            visited.add(tuple(np.flatnonzero(exemplars).tolist()))
+    return False, visited
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

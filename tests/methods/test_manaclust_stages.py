@@ -11,6 +11,7 @@ from sklearn.cluster import AffinityPropagation
 from sklearn.metrics import mutual_info_score
 from support import FIXTURES, fixture_table, same_partition
 
+from stratabench.methods import MANAclust
 from stratabench.methods._categories import category_codes
 from stratabench.methods.manaclust import (
     _anticorrelation,
@@ -22,6 +23,7 @@ from stratabench.methods.manaclust import (
 from stratabench.methods.manaclust._affinity import categorical_affinity, merge_affinities, numeric_affinity
 from stratabench.methods.manaclust._propagation import NotConverged, propagate, rescue_singlets
 from stratabench.numerics.ranks import unit_ranks
+from stratabench.simulators import multiomics
 
 NUMERIC = [("num", "num0"), ("mixed", "num0"), ("mixed", "num1")]
 
@@ -138,13 +140,20 @@ def test_propagation_is_scikit_learns(seed):
         assert same_partition(ours.exemplars, theirs.fit_predict(affinity))
 
 
-def test_a_propagation_that_does_not_settle_is_retried_and_never_returned(monkeypatch):
+def test_a_propagation_that_does_not_settle_is_retried_and_then_refused(monkeypatch):
     affinity = numeric_affinity(np.random.default_rng(0).normal(size=(40, 3)))
     monkeypatch.setattr(_propagation, "SCHEDULE", ((0.5, 5, 15), (0.7, 400, 25)))
     assert propagate(affinity, np.random.default_rng(0)).damping == 0.7
     monkeypatch.setattr(_propagation, "SCHEDULE", ((0.5, 5, 15),))
     with pytest.raises(NotConverged):
         propagate(affinity, np.random.default_rng(0))
+
+
+def test_an_oscillation_among_equally_good_partitions_gives_one_of_them():
+    cohort = multiomics(n=200, features=3000, seed=77)
+    method = MANAclust(random_state=77).fit(cohort.views)
+    assert "oscillated" in method.notes_[-1]
+    assert 15 <= method.n_clusters_ <= 18  # scikit-learn stops at 16 or 17.
 
 
 def test_close_singlets_are_joined_and_a_remote_one_stays_alone():
