@@ -14,7 +14,7 @@ from stratabench.catalog import BUILT_IN, MethodSpec, imported
 from stratabench.cohort import Views
 from stratabench.cohort.groups import described_groups, is_continuum
 from stratabench.errors import Declined, InputError, some_of
-from stratabench.evaluation import KChoice, compare_ks
+from stratabench.evaluation import KChoice, Structure, compare_ks
 from stratabench.methods._base import Clusterer, LeftOutWarning, by_size
 from stratabench.numerics.processes import allow_forks
 from stratabench.outside.estimator import OutsideEstimator
@@ -45,6 +45,7 @@ class Fit:
     unadjusted: pd.Series | None = None  # The groups before any variable was removed.
     k_choice: KChoice | None = None
     is_given: bool = False  # The labels are the user's, and no method was fitted.
+    structure: Structure | None = None  # The method's own test, unless k was forced. It is not stored.
 
     @property
     def is_continuum(self) -> bool:
@@ -58,7 +59,8 @@ class Fit:
 
     def as_plain(self) -> dict[str, Any]:
         """Tables and plain values, for an archive."""
-        return vars(self) | {"preparation": self.preparation.as_plain()}
+        stored = {name: value for name, value in vars(self).items() if name != "structure"}
+        return stored | {"preparation": self.preparation.as_plain()}
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
@@ -238,4 +240,7 @@ def fit_method(
         tables=estimator.tables_,
         patient_details=estimator.patient_details_,
         affinity=estimator.affinity_,
+        structure=None
+        if getattr(estimator, "on_request_", True)
+        else getattr(estimator, "structure_test_", None),
     )

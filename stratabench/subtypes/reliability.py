@@ -98,7 +98,9 @@ class Checks:
 
 def measure_reliability(result: Result) -> Reliability:
     views = result.views_seen()
-    discrete = structure(views, result.groups)
+    # An ablation of strata tests in another space, and one cluster is not the partition that it tested.
+    is_same_test = not result.fit.params.get("without") and result.groups.max() > 0
+    discrete = (is_same_test and result.fit.structure) or structure(views, result.groups)
     if result.fit.is_given:  # There is no method to refit.
         return Reliability(structure=discrete)
     try:

@@ -8,12 +8,13 @@ from stratabench import cluster
 from stratabench.cli import main
 from stratabench.cohort import Cohort, as_views
 from stratabench.errors import InputError
+from stratabench.evaluation import structure
 from stratabench.files import load_cohort
 from stratabench.prepare.confounders import share_following
 from stratabench.report import cluster_report
 from stratabench.subtypes.found import Subtypes
 from stratabench.subtypes.model import Model
-from stratabench.subtypes.reliability import Reliability
+from stratabench.subtypes.reliability import Reliability, measure_reliability
 
 GENES = pd.Index([f"g{number}" for number in range(120)])
 
@@ -143,3 +144,10 @@ def test_score_passes_over_the_cohort_column_of_validate(tmp_path, capsys):
 def test_classes_of_patients_without_a_batch_follow_none():
     classes = pd.Series(["a", "b"], dtype="category")
     assert share_following(classes, pd.Series([1, 2], [2, 3])) == 0
+
+
+@pytest.mark.parametrize("k", ["auto", 1, 4])
+def test_the_report_tests_the_structure_of_the_groups_that_it_describes(k):
+    result = cluster(counts(40, 1)[0], k=k, say=None).result
+    reported, expected = measure_reliability(result).structure, structure(result.views_seen(), result.groups)
+    assert (reported.verdict, reported.reason) == (expected.verdict, expected.reason)
