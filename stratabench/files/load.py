@@ -1,6 +1,7 @@
 """Reading a cohort: files to tables, tables matched by patient, each table put to its role."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -173,11 +174,17 @@ def _as_known_views(
     required: Collection[str],
     only: bool,
 ) -> list[Entry]:
-    """Read twice: a view's settings, such as its missing-value codes, apply once its file is recognised."""
+    """A file under another name is read again once recognised, with its view's codes for missing values."""
     known = {name: columns for name, columns in features.items() if name != "metadata"}
-    adopted = recognise_views(_widened(read(settings, Ledger(), required)), known)
-    files = {old: settings.files.get(new, FileSettings()) for old, (new, _) in adopted.items()}
-    entries = read(overridden(settings, Settings(files=files)), ledger)
+    entries = read(settings, first := Ledger(), required)
+    adopted = recognise_views(_widened(entries), known)
+    if files := {
+        old: settings.files.get(new, FileSettings()) for old, (new, _) in adopted.items() if old != new
+    }:
+        entries.clear()  # Before its successor is read.
+        entries = read(overridden(settings, Settings(files=files)), ledger)
+    else:
+        ledger.notes += first.notes
     if only and (needed := [entry for entry in entries if entry.name in adopted or entry.role != "view"]):
         ledger.notes += [
             f"{e.table.source} has none of the model's features." for e in entries if e not in needed
@@ -190,9 +197,10 @@ def _as_known_views(
 
 
 def _widened(entries: list[Entry]) -> list[Entry]:
-    for entry in entries:
+    copies = [replace(entry, settings=entry.settings.model_copy(deep=True)) for entry in entries]
+    for entry in copies:
         widen(entry, Ledger())
-    return entries
+    return copies
 
 
 def _drop_unknown_columns(entries: Sequence[Entry], features: Mapping[str, Collection[str]]) -> None:
