@@ -1,10 +1,11 @@
 """Time and memory of every method, function and command: at a usual size, and at ten times it.
 
-Each is measured once, and stopped after 30 s, which is recorded as infinite. The whole takes about 7 minutes
-on two cores. Arguments name the parts to measure again: methods, functions, commands. Of the other commands,
-`start.py` times `list` and `ui`; `fetch` and `check-method` take no cohort.
+Each is measured once on one thread, and stopped after 30 s, which is recorded as infinite. The whole takes
+about 7 minutes on two cores. Arguments name the parts to measure again: methods, functions, commands. Of the
+other commands, `start.py` times `list` and `ui`; `fetch` and `check-method` take no cohort.
 """
 
+import os
 import signal
 import subprocess
 import sys
@@ -64,7 +65,6 @@ def methods(size: Size, folder: Path) -> Iterator[Measurement]:
 
 def functions(size: Size, folder: Path) -> Iterator[Measurement]:
     from growth_functions import calls
-    from threadpoolctl import threadpool_limits
 
     from stratabench.runner.meter import Meter
 
@@ -75,7 +75,7 @@ def functions(size: Size, folder: Path) -> Iterator[Measurement]:
     for name, call in calls(settings(*size), SEED, folder).items():
         signal.alarm(TIME_LIMIT)
         try:
-            with threadpool_limits(1), Meter(lambda: None, lambda _: None) as meter:
+            with Meter(lambda: None, lambda _: None) as meter:
                 start = meter.clock()
                 call()
                 seconds = meter.clock() - start
@@ -101,7 +101,7 @@ def commands(size: Size, folder: Path) -> Iterator[Measurement]:
         "validate": [found, cohort, "--out", folder / "validated"],
         "panel": [found, "--out", folder / "panel"],
         "score": [cohort / "labels.tsv", cohort],
-        "run": [f"data.path={cohort}", "method=[kmeans,nemo,strata]", f"out={run}"],
+        "run": [f"data.path={cohort}", "method=[kmeans,nemo,strata]", "jobs=1", f"out={run}"],
         "sync": [run],
     }.items():
         try:
@@ -119,8 +119,8 @@ def at_size(part: Part, size: str) -> list[tuple[str, str, float, float]]:
 
 
 def measure(part: Part) -> pd.DataFrame:
-    """Functions use one thread, so two sizes run side by side. The others use both cores themselves."""
-    with ProcessPoolExecutor(2 if part is functions else 1, max_tasks_per_child=1) as pool:
+    """Two sizes run side by side; of the methods, `run` itself fits two at a time."""
+    with ProcessPoolExecutor(1 if part is methods else 2, max_tasks_per_child=1) as pool:
         rows = [row for own in pool.map(at_size, [part] * len(SIZES), SIZES) for row in own]
     return pd.DataFrame(rows, columns=["size", "task", "seconds", "peak_mb"])
 
@@ -129,6 +129,7 @@ if __name__ == "__main__":
     (HERE / "measured").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as bytecode:
         keep_bytecode(Path(bytecode))
+        os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # The workers inherit these.
         for part in (functions, methods, commands):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 table = measure(part)

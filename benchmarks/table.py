@@ -39,7 +39,7 @@ Each script's slowest task that has no peer.
 ## Growth
 
 The usual size is {PATIENTS} patients with three views of {FEATURES} features, 20 categorical features, or one
-marker at three visits. Each task runs once, at k=auto; methods get one thread and {TIME_LIMIT} s. Below are
+marker at three visits. Each task runs once, at k=auto, on one thread, for at most {TIME_LIMIT} s. Below are
 the commands, then the {WORST} slowest and the {WORST} fastest-growing of {{surveyed}} methods and functions,
 whose memory is what the call adds.
 

@@ -64,7 +64,7 @@ class SummedLabels:
     def regrow(self, dead: np.ndarray, parents: np.ndarray, walk: Walk) -> None:
         self._exact[dead] = np.nan
         members = (self.slots, self._places, self._sums, self.chi2)
-        _regrow(*members, *self._roster, self._terms, dead, parents, *walk, new_state(self._rng))
+        _regrow(*members, *self._roster, self._terms, dead, parents, walk, new_state(self._rng))
 
 
 @inner
@@ -107,13 +107,10 @@ def _regrow(
     terms: np.ndarray,
     dead: np.ndarray,
     parents: np.ndarray,
-    level: float,
-    spread: float,
-    steps: int,
-    reaches: np.ndarray,
-    gained: np.ndarray,
+    walk: Walk,
     state: np.uint64,
 ) -> None:
+    level, spread, steps, reaches, gained = walk
     for index in range(len(dead)):
         member, parent = dead[index], parents[index]
         slots, places, sums = all_slots[member], all_places[member], all_sums[member]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import cast
 
-import clevercsv
 import pyarrow as pa
 from bs4 import UnicodeDammit
 
@@ -119,6 +118,8 @@ def _separator(text: str, source: str) -> str:
     whole = (line[0] for line in re.finditer(r"[^\r\n]+", text) if not _REMARK.match(line[0]))
     if mark := _evident_separator(list(itertools.islice(whole, 10)), source):
         return mark
+    import clevercsv  # It takes a quarter of a second.
+
     # Cut lines look ragged, so a mark in every ID would win. But a wide header holds the separator.
     wide = next((line for line in sample if len(line) > _LONGEST_TITLE), None)
     marks = [mark for mark in _SEPARATORS.values() if wide is None or mark in wide]
