@@ -81,8 +81,9 @@ def without_annotations(table: RawTable, known: Collection[str], ledger: Ledger)
     ]
     annotation = table.columns.isin(described)
     if table.codes is not None:
-        wordy = table.is_text.sum(axis=0) > 0.9 * (~table.missing).sum(axis=0)
-        if wordy.mean() < 0.5 and table.is_text[:, ~wordy].mean() < 0.01:
+        texts = table.is_text.sum(axis=0)
+        wordy = texts > 0.9 * (len(table.rows) - table.missing.sum(axis=0))
+        if wordy.mean() < 0.5 and texts[~wordy].mean() < 0.01 * len(table.rows):
             annotation |= wordy
     return leave_out(table, table.columns[annotation], "it describes the features", ledger)
 

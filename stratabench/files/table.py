@@ -35,7 +35,7 @@ class RawTable:
         SciPy sparse array, and any smaller part of it is dense.
     codes, words
         Each cell's position in `words`, or -1 where it is missing. None if the file holds only numbers.
-        A word may be listed several times.
+        A word may be listed several times. A null word stands for the cell's number, however it was typed.
     notes
         What the user should know about how the header was read.
     """
@@ -54,7 +54,7 @@ class RawTable:
         return replace(self, rows=self.columns, columns=self.rows, numbers=self.numbers.T, codes=codes)
 
     def take_rows(self, chosen: Selection) -> Self:
-        """Keep rows by mask or position. Keeping all of them copies nothing."""
+        """Keep rows by mask or position. Keeping all, or most of a large table in one run, copies nothing."""
         positions = np.arange(len(self.rows))[chosen]
         if np.array_equal(positions, np.arange(len(self.rows))):
             return self
@@ -62,6 +62,12 @@ class RawTable:
         def taken(cells: np.ndarray) -> np.ndarray:
             if not isinstance(cells, np.ndarray):
                 return dense_if_small(cells[positions])
+            if (
+                cells.size > MOST_DENSE_CELLS
+                and 2 * len(positions) > len(cells)
+                and (np.diff(positions) == 1).all()
+            ):
+                return cells[positions[0] : positions[-1] + 1]
             return cells.T.take(positions, axis=1).T if cells.flags.f_contiguous else cells[positions]
 
         codes = None if self.codes is None else taken(self.codes)
@@ -141,7 +147,13 @@ class RawTable:
             return codes, [repr(number).removesuffix(".0") for number in numbers.tolist()]
         own = self.codes[:, position]
         codes, used = pd.factorize(np.where(own < 0, np.nan, own))
-        merged, words = pd.factorize(self.words.take(used.astype(int)).to_numpy(zero_copy_only=False))
+        typed = self.words.take(used.astype(int))
+        if typed.null_count:
+            as_numbers = replace(self.take_columns([position]), codes=None).text(0)
+            as_typed = np.array([*typed.to_pylist(), None], dtype=object)[codes]
+            codes, words = pd.factorize(np.where(pd.isna(as_typed), as_numbers, as_typed))
+            return codes, words.tolist()
+        merged, words = pd.factorize(typed.to_numpy(zero_copy_only=False))
         return np.append(merged, -1)[codes], words.tolist()
 
     def text(self, column: str | int) -> pd.Series:
