@@ -1,6 +1,5 @@
-"""From a method's declaration to its labels: the one path that `run` and `cluster` share."""
+"""From a method's estimator to its labels: the one path that `run` and `cluster` share."""
 
-import inspect
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -10,21 +9,18 @@ from typing import Any, Self
 
 import pandas as pd
 
-from stratabench.catalog import BUILT_IN, MethodSpec, imported
+from stratabench.catalog import MethodSpec
 from stratabench.cohort import Views
 from stratabench.cohort.groups import described_groups, is_continuum
-from stratabench.errors import Declined, InputError, some_of
+from stratabench.errors import Declined, some_of
+from stratabench.estimators import build_estimator, members_of, settings_of
 from stratabench.evaluation import KChoice, Structure, compare_ks
 from stratabench.methods._base import Clusterer, LeftOutWarning, by_size
-from stratabench.numerics.processes import allow_forks
-from stratabench.outside.estimator import OutsideEstimator
-from stratabench.outside.program import OutsideProgram
 from stratabench.prepare import Preparation, PreparedCohort, prepared
-from stratabench.prepare.confounders import MOSTLY, share_following
-from stratabench.settings import check_settings
+from stratabench.prepare.confounders import MOSTLY, outlasts_removal, share_following
 
 Clock = Callable[[], float]
-_ENSEMBLE = "stratabench.methods.Ensemble"
+_MOST_LOWERED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +39,7 @@ class Fit:
     affinity: pd.DataFrame | None = None
     preparation: Preparation = field(default_factory=Preparation)
     unadjusted: pd.Series | None = None  # The groups before any variable was removed.
+    lowered_from: int | None = None  # The method's own k, if those clusters still followed a batch.
     k_choice: KChoice | None = None
     is_given: bool = False  # The labels are the user's, and no method was fitted.
     structure: Structure | None = None  # The method's own test, unless k was forced. It is not stored.
@@ -99,7 +96,34 @@ class Request:
             if not again.preparation.adjustments.keys() & set(again.views_used):
                 break
             fit = replace(again, seconds=fit.seconds + again.seconds, unadjusted=first.groups)
-        return fit
+        return fit if fit is first else self._across_batches(fit, data, clock)
+
+    def _across_batches(self, fit: Fit, data: PreparedCohort, clock: Clock) -> Fit:
+        """The most clusters that do not follow a removed batch, where k was left to the method.
+
+        Removing a batch's mean leaves the fine groups within it, such as one study's cell lines.
+        """
+        removed = tuple(fit.preparation.removed)
+        batches = data.batches[[name for name in removed if name in data.batches]]
+
+        def follows(groups: pd.Series) -> bool:
+            return any(outlasts_removal(groups, batch) for _, batch in batches.items())
+
+        is_own_k = self.spec.accepts.k and not (self.k or self.ks or self.settings.get("n_clusters"))
+        if not is_own_k or fit.is_continuum or not follows(fit.groups):
+            return fit
+        own_k, seconds, adjusted = int(fit.labels.max()) + 1, fit.seconds, data.adjusted(removed)
+        for k in range(min(own_k - 1, _MOST_LOWERED), 1, -1):
+            with suppress(Declined):
+                fewer = replace(self, k=k)._fit_once(adjusted, clock)
+                seconds += fewer.seconds
+                if not follows(fewer.groups):
+                    note = f"Its own {own_k} clusters still followed the batch, so k was lowered to {k}."
+                    fit = replace(
+                        fewer, notes=(*fit.notes, note), unadjusted=fit.unadjusted, lowered_from=own_k
+                    )
+                    break
+        return replace(fit, seconds=seconds)
 
     def _fit_once(self, data: PreparedCohort, clock: Clock) -> Fit:
         if self.ks:
@@ -120,81 +144,10 @@ class Request:
         return replace(fit, k_choice=choice._replace(partitions=partitions))
 
 
-def build_estimator(spec: MethodSpec, params: Mapping[str, Any], k: int | None, seed: int) -> Any:
-    """A `Clusterer` with its settings checked, whatever kind of method `spec` declares."""
-    if spec.extra or not spec.folder.is_relative_to(BUILT_IN):
-        allow_forks(False)  # Its libraries may hold threads or a GPU.
-    estimator = _program(spec, params, k, seed) if spec.command else _estimator(spec, params, k, seed)
-    if k is not None and not spec.accepts.k:
-        raise Declined("It chooses the number of clusters itself and takes no k.")
-    return estimator
-
-
-def _estimator(spec: MethodSpec, params: Mapping[str, Any], k: int | None, seed: int) -> Clusterer:
-    estimator_class = imported(spec.estimator)
-    if not hasattr(estimator_class, "fit_predict"):
-        raise InputError(f"{spec.estimator} is no clustering method: it has no fit_predict.")
-    signature = inspect.signature(estimator_class)
-    settings = dict(spec.params)
-    if "random_state" in signature.parameters:
-        settings["random_state"] = seed
-    settings |= params
-    if k is not None and spec.accepts.k:
-        if spec.k_setting not in signature.parameters:
-            raise InputError(
-                f"{spec.estimator} has no setting {spec.k_setting!r}. In {spec.name}.yaml, name the one "
-                "that sets k as `k_setting`, or declare `accepts: {k: false}`."
-            )
-        if params.get(spec.k_setting, k) != k:
-            raise InputError(f"{spec.name} was given both k and {spec.k_setting}. Keep one.")
-        settings[spec.k_setting] = k
-    if spec.estimator == _ENSEMBLE and isinstance(members := settings.get("members"), str | list | Mapping):
-        from stratabench.members import declared_members
-
-        settings["members"] = declared_members(members)
-    settings = check_settings(estimator_class, settings)
-    if isinstance(estimator_class, type) and issubclass(estimator_class, Clusterer):
-        return estimator_class(**settings)
-    return OutsideEstimator(estimator_class, settings, spec.input, k)
-
-
-def _program(spec: MethodSpec, params: Mapping[str, Any], k: int | None, seed: int) -> Clusterer:
-    if unknown := params.keys() - spec.params.keys():
-        raise InputError(
-            f"{spec.name} has no setting {some_of(unknown)}. Declare it under `params` in its file."
-        )
-    program = OutsideProgram(spec.command, str(spec.folder), {**spec.params, **params}, k, seed)
-    program.require_installed()
-    return program
-
-
-def settings_of(estimator: Clusterer) -> dict[str, Any]:
-    """Every setting that the method runs with, as a user would write it."""
-    if isinstance(estimator, OutsideEstimator):
-        return estimator.settings
-    if isinstance(estimator, OutsideProgram):
-        return {
-            **estimator.settings,
-            "n_clusters": estimator.n_clusters,
-            "random_state": estimator.random_state,
-        }
-    settings = estimator.get_params(deep=False)
-    if members := _declared_members(estimator):
-        settings["members"] = {name: dict(member.settings) for name, member in members.items()}
-    return settings
-
-
-def _declared_members(estimator: Any) -> dict[str, Any]:
-    members = getattr(estimator, "members", None)
-    return (
-        {name: m for name, m in members.items() if hasattr(m, "spec")} if isinstance(members, Mapping) else {}
-    )
-
-
 def _views_for(spec: MethodSpec, estimator: Any, views: Views, *, every_patient: bool = False) -> Views:
     """The views that a method takes; for an ensemble, those that any of its members takes."""
     names: set[str] = set()
-    for member in _declared_members(estimator).values():
+    for member in members_of(estimator).values():
         with suppress(Declined):
             names.update(accepted_views(member.spec, views).frames)
     return views.select(names) if names else accepted_views(spec, views, every_patient=every_patient)

@@ -8,7 +8,8 @@ import pandas as pd
 from stratabench.catalog import MethodSpec
 from stratabench.cohort import Views
 from stratabench.errors import InputError
-from stratabench.fitting import build_estimator, fit_method
+from stratabench.estimators import build_estimator
+from stratabench.fitting import fit_method
 from stratabench.methods._base import Clusterer
 
 

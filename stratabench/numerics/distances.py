@@ -8,7 +8,13 @@ from scipy.spatial.distance import pdist, squareform
 
 from stratabench.cohort import TABLES, Views, categorical_columns
 from stratabench.errors import Declined, InputError, some_of
-from stratabench.numerics.features import mostly_absent, principal_scores, squared_distances, standardise
+from stratabench.numerics.features import (
+    mostly_absent,
+    principal_scores,
+    squared_distances,
+    standardise,
+    sum_to_one_or_100,
+)
 from stratabench.numerics.memory import require_square_matrices
 
 PresenceMetric = Literal["jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
@@ -139,7 +145,7 @@ def default_metric(table: pd.DataFrame, *, counts: bool = False) -> str:
         totals = present.sum(axis=1)
         if ((present == 0) | (present == 1)).all():
             return "jaccard"
-        if any(np.median(totals) > 0.9 * whole and totals.max() < 1.02 * whole for whole in (1, 100)):
+        if sum_to_one_or_100(totals):
             return "braycurtis"
     if not wide:
         deviations = table.std()[table.max() > table.min()]

@@ -23,6 +23,11 @@ def mostly_absent(values: np.ndarray) -> bool:
     return bool(n_features >= 10 and (values == 0).mean() >= (0.2 if n_features < 5000 else 0.7))
 
 
+def sum_to_one_or_100(totals: np.ndarray) -> bool:
+    """Whether rows with these totals are shares, of which a few may have been filtered out."""
+    return any(np.median(totals) > 0.9 * whole and totals.max() < 1.02 * whole for whole in (1, 100))
+
+
 def standardise(values: np.ndarray) -> np.ndarray:
     """Centre each feature and divide by its n - 1 deviation. A constant feature becomes 0."""
     centred = values - values.mean(axis=0)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stratabench.cohort import categorical_columns
 from stratabench.errors import InputError, some_of
-from stratabench.numerics.features import mostly_absent
+from stratabench.numerics.features import mostly_absent, sum_to_one_or_100
 
 _FEWEST_IN_BATCH = 3  # Fewer samples cannot tell their batch's effect from their own.
 _ROUNDS, _TOLERANCE = 100, 1e-6
@@ -47,7 +47,7 @@ class Adjustment:
         features, totals = numbers.columns[measured], np.nansum(values, axis=1)
         are_shares = np.ptp(totals) < 0.1 * totals.max() and not are_logs and len(features) >= 10
         is_abundance = np.nanmin(values) >= 0 and (
-            mostly_absent(values) or (are_shares and _sum_to_one_or_100(totals))
+            mostly_absent(values) or (are_shares and sum_to_one_or_100(totals))
         )
         takes_logs = is_abundance and not are_logs
         values = _on_additive_scale(values[:, measured], is_abundance, takes_logs)
@@ -102,10 +102,6 @@ class Adjustment:
             values *= (np.nansum(given, axis=1) / np.maximum(np.nansum(values, axis=1), 1e-300))[:, None]
         adjusted = pd.DataFrame(values, table.index, features)
         return pd.concat([adjusted, table.drop(columns=features)], axis=1)[table.columns]
-
-
-def _sum_to_one_or_100(totals: np.ndarray) -> bool:
-    return any(0.9 * whole < np.median(totals) < 1.02 * whole for whole in (1, 100))
 
 
 def _level_names(column: pd.Series) -> pd.Series:

@@ -14,8 +14,9 @@ import pandas as pd
 
 from stratabench.cohort import Cohort
 from stratabench.errors import Declined, DeclinedForNow, InputError
+from stratabench.estimators import settings_of
 from stratabench.files.output import write_table
-from stratabench.fitting import Request, accepted_views, settings_of
+from stratabench.fitting import Request, accepted_views
 from stratabench.numerics.random import library_seed, stream
 from stratabench.prepare.selection import known_k
 from stratabench.runner.digests import digest, table_digest

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from stratabench import catalog
 from stratabench.catalog import MethodSpec
 from stratabench.errors import Declined, InputError
+from stratabench.estimators import build_estimator
 from stratabench.families import families
 from stratabench.files.output import safe_name
-from stratabench.fitting import build_estimator
 from stratabench.outside.program import OutsideProgram
 from stratabench.prepare.confounders import adjustment
 from stratabench.runner.code import FITTING, SCORING, CodeReader

@@ -49,7 +49,7 @@ class Result:
     @property
     def k_was_given(self) -> bool:
         given = self.k or self.settings.get(self.fit.method, {}).get("n_clusters")
-        return bool(given) and self.k_choice is None
+        return bool(given) and self.k_choice is None and not self.fit.lowered_from
 
     @property
     def k_choice(self) -> KChoice | None:

@@ -11,6 +11,7 @@ from stratabench.evaluation import agreement, stratified_logrank, variance_expla
 from stratabench.fitting import Request
 from stratabench.prepare import Preparation, PreparedCohort
 from stratabench.prepare.adjustment import Adjustment
+from stratabench.prepare.confounders import share_following
 
 IDS = pd.Index([f"P{row}" for row in range(120)])
 CLASSES, BATCH = np.arange(120) % 3, np.repeat([1, 2, 3, 4], [70, 35, 14, 1])
@@ -138,6 +139,18 @@ def test_the_command_gives_the_adjusted_answer_and_reports_both(capsys, tmp_path
     assert (out / "tables/survival_within_strata.tsv").exists()
     assert call(capsys, "predict", out, tmp_path, "--out", tmp_path / "new" / "labels.tsv").code == 0
     assert (pd.read_csv(tmp_path / "new/labels.tsv", sep="\t")["cluster"] == labels["cluster"]).mean() > 0.95
+
+
+def test_groups_within_one_batch_lower_the_k_that_was_not_given():
+    rng, kinds, batch = np.random.default_rng(0), np.arange(120) % 2, np.arange(120) // 40
+    lines = 2 * batch + np.arange(120) // 2 % 2
+    values = 8 + rng.normal(size=(120, 80)) + 3 * rng.normal(size=(3, 80))[batch]
+    values += 1.5 * rng.normal(size=(2, 80))[kinds] + 1.5 * kinds[:, None] * rng.normal(size=(6, 80))[lines]
+    tables = {"rna": pd.DataFrame(values, IDS), "metadata": pd.DataFrame({"batch": batch}, IDS)}
+    own, given = (fit(tables, method="strata", k=k) for k in (None, 7))
+    assert (given.labels.nunique(), given.lowered_from) == (7, None)
+    assert own.lowered_from > own.labels.nunique() > 1
+    assert share_following(own.labels, tables["metadata"]["batch"]) < 0.5
 
 
 def test_the_stem_cells_studies_are_removed():

@@ -85,7 +85,12 @@ def _clustering(findings: Findings) -> list[str]:
     changed = listed((f"{name} = {value}" for name, value in given.items()), 20)
     parts.append(f"Settings were the defaults, except {changed}." if given else "Settings were the defaults.")
     k = result.k or given.get("n_clusters")
-    if result.k_choice is None:  # Its own section says how a range was searched.
+    if fit.lowered_from:
+        parts.append(
+            f"The method's own {fit.lowered_from} clusters still followed a removed batch, so their "
+            f"number was lowered to {k}, the most that did not."
+        )
+    elif result.k_choice is None:  # Its own section says how a range was searched.
         parts.append(f"The number of clusters was {f'fixed at {k}' if k else 'chosen by the method'}.")
     # Tables beside a distance matrix may well be its source.
     every_view = [*(() if "distance" in fit.views_used else views.frames), *result.cohort.held_out.tables]
