@@ -14,7 +14,7 @@ from stratabench.files.formats import sheet_parts
 from stratabench.files.frame_tables import FrameSheet, cell_text
 from stratabench.files.sheet import Parts
 
-READERS = {
+READERS: dict[str, str] = {
     ".sav": "read_sav",
     ".zsav": "read_sav",
     ".por": "read_por",
