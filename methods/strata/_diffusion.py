@@ -10,8 +10,14 @@ from stratabench.numerics.features import evenly_spaced, leading_eigenpairs
 _LANDMARKS = 500
 _NEAR_SHARE, _FEWEST_NEAR = 0.25, 8
 _STEPS = 4
-_AXES = 24
+_AXES, _JOINT_AXES = 24, 30
 _BLOCK = 2000
+
+
+def with_diffusion(plain: np.ndarray, parts: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """The principal axes of `plain` and the walk's coordinates. The walk alone would split a large class."""
+    both = np.hstack([plain, diffused(parts, rows)])
+    return both @ leading_eigenpairs(np.cov(both[rows].T), _JOINT_AXES)[1]
 
 
 def diffused(parts: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from stratabench.cohort import NOISE, Kind, Views
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.methods._base import Clusterer, by_size
-from stratabench.methods.strata._diffusion import diffused
+from stratabench.methods.strata._diffusion import with_diffusion
 from stratabench.methods.strata._partitions import nested_family, reproducible_partition
 from stratabench.methods.strata._separated import separated_clusters
 from stratabench.numerics.centroids import on_sphere
@@ -35,7 +35,8 @@ class Strata(Clusterer):
 
     Each view is reduced to the components above its noise, and these are joined in one space. The best
     partition is the clusters with gaps between them, if gaps account for the data; otherwise it is the
-    partition of the patients' neighbour graph that reproduces best. `evaluation.structure` then tests it.
+    k-means partition that reproduces best, after a walk over neighbours has drawn groups together.
+    `evaluation.structure` then tests it.
     Time is linear in patients.
 
     Parameters
@@ -146,7 +147,9 @@ class Strata(Clusterer):
             if found := separated_clusters(candidate, always="overlap" in self.without):
                 return candidate, *found, found[1]
         full = whole if "faint" in self.without else reduced.embedding(_FAINT)
-        space = on_sphere(full.points) if "diffusion" in self.without else diffused(full.parts, full.searched)
+        space = on_sphere(full.points)
+        if "diffusion" not in self.without:
+            space = with_diffusion(space, full.parts, full.searched)
         return whole, reproducible_partition(space, whole.searched), space, on_sphere(whole.points)
 
     def _verdict(self, views: Views, single: pd.Index, embedding: Embedding, labels: pd.Series) -> Structure:

@@ -144,7 +144,7 @@ class Computer:
         record["scores"] = score_groups(
             cell,
             key,
-            Trial(labels, views, data.whole, request),
+            Trial(labels, views, data.whole, request, fit.get("lowered_k")),
             data,
             earlier=(self.folder.read(f"cells/{cell.name}.json") or {}).get("scores", {}),
             on_start=lambda: deadline.allow(max(cell.timeout * _MOST_REFITS, _LEAST_SECONDS_BESIDE_FIT)),
@@ -174,6 +174,7 @@ class Computer:
             "left_out": {str(patient): reason for patient, reason in fit.left_out.items()},
             "notes": [*fit.preparation.notes(), *fit.notes],
             "removed": list(fit.preparation.removed),
+            "lowered_k": fit.lowered_from and int(fit.labels.max()) + 1,
             "bytes": self._write_labels(name, fit.labels),
         }
         self.folder.write(f"{name}.json", stored)

@@ -63,7 +63,7 @@ def _silhouette(trial: Trial, data: JobInput, refits: int | None) -> Measured:
 
 
 def _stability(trial: Trial, data: JobInput, refits: int | None) -> Measured:
-    request = trial.request
+    request = trial.repeat
     if trial.labels[trial.labels != NOISE].nunique() < 2:
         raise Declined("There is only one cluster.")
     found = evaluation.stability(
@@ -79,7 +79,7 @@ def _structure(trial: Trial, data: JobInput, refits: int | None) -> Measured:
 def _seeds(trial: Trial, data: JobInput, refits: int | None) -> Measured:
     rng, others = stream(trial.request.seed, "other seeds"), []
     for _ in range(refits or _REFITS):
-        estimator = replace(trial.request, seed=library_seed(rng)).estimator()
+        estimator = replace(trial.repeat, seed=library_seed(rng)).estimator()
         if (fit := fitted(estimator, trial.views, rng)) is not None:
             others.append(fit.labels_.reindex(trial.labels.index, fill_value=NOISE))
     aris = [_mean_agreement(labels, trial).get("mean_ari") for labels in (trial.labels, *others)]

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 from support import call, fixture_table, real_cohort
 
-from stratabench import InputError, load_cohort, score
+from stratabench import InputError, load_cohort, score, write_cohort
 from stratabench.catalog import MethodSpec
 from stratabench.cohort.technical import role_by_name
 from stratabench.evaluation import agreement, stratified_logrank, variance_explained
@@ -141,16 +141,30 @@ def test_the_command_gives_the_adjusted_answer_and_reports_both(capsys, tmp_path
     assert (pd.read_csv(tmp_path / "new/labels.tsv", sep="\t")["cluster"] == labels["cluster"]).mean() > 0.95
 
 
-def test_groups_within_one_batch_lower_the_k_that_was_not_given():
+def cell_lines():
     rng, kinds, batch = np.random.default_rng(0), np.arange(120) % 2, np.arange(120) // 40
     lines = 2 * batch + np.arange(120) // 2 % 2
     values = 8 + rng.normal(size=(120, 80)) + 3 * rng.normal(size=(3, 80))[batch]
     values += 1.5 * rng.normal(size=(2, 80))[kinds] + 1.5 * kinds[:, None] * rng.normal(size=(6, 80))[lines]
-    tables = {"rna": pd.DataFrame(values, IDS), "metadata": pd.DataFrame({"batch": batch}, IDS)}
+    return {"rna": pd.DataFrame(values, IDS).add_prefix("g"), "metadata": pd.DataFrame({"batch": batch}, IDS)}
+
+
+def test_groups_within_one_batch_lower_the_k_that_was_not_given():
+    tables = cell_lines()
     own, given = (fit(tables, method="strata", k=k) for k in (None, 7))
     assert (given.labels.nunique(), given.lowered_from) == (7, None)
     assert own.lowered_from > own.labels.nunique() > 1
     assert share_following(own.labels, tables["metadata"]["batch"]) < 0.5
+
+
+def test_run_refits_at_the_lowered_k(tmp_path, capfd):
+    write_cohort(load_cohort(cell_lines()), tmp_path / "lines")
+    data = ["data=folder", f"data.path={tmp_path / 'lines'}", "method=strata", "scores=[seeds]", "refits=1"]
+    call(capfd, "run", *data, "tracking=false", "report=false", "jobs=1", f"out={tmp_path / 'run'}")
+    scores = pd.read_csv(tmp_path / "run" / "scores.tsv", sep="\t")
+    assert scores[["k", "seed_stability"]].values.tolist() == [
+        [fit(cell_lines(), method="strata", k=None).labels.nunique(), 1]
+    ]
 
 
 def test_the_stem_cells_studies_are_removed():
