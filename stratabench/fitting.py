@@ -54,6 +54,11 @@ class Fit:
         """The partition to describe: the clusters, or else the strata of a continuum."""
         return described_groups(self.labels, self.patient_details)
 
+    @property
+    def lowered_k(self) -> int | None:
+        """The number of clusters, if it was lowered from the method's own."""
+        return int(self.labels.max()) + 1 if self.lowered_from else None
+
     def as_plain(self) -> dict[str, Any]:
         """Tables and plain values, for an archive."""
         stored = {name: value for name, value in vars(self).items() if name != "structure"}
@@ -109,11 +114,12 @@ class Request:
         def follows(groups: pd.Series) -> bool:
             return any(outlasts_removal(groups, batch) for _, batch in batches.items())
 
-        is_own_k = self.spec.accepts.k and not (self.k or self.ks or self.settings.get("n_clusters"))
-        if not is_own_k or fit.is_continuum or not follows(fit.groups):
+        is_given = self.k or self.ks or self.settings.get(self.spec.k_setting)
+        if is_given or not self.spec.accepts.k or fit.is_continuum or not follows(fit.groups):
             return fit
         own_k, seconds, adjusted = int(fit.labels.max()) + 1, fit.seconds, data.adjusted(removed)
-        for k in range(min(own_k - 1, _MOST_LOWERED), 1, -1):
+        fewest = max(self.settings.get("min_clusters", 2), 2)
+        for k in range(min(own_k - 1, _MOST_LOWERED), fewest - 1, -1):
             with suppress(Declined):
                 fewer = replace(self, k=k)._fit_once(adjusted, clock)
                 seconds += fewer.seconds

@@ -36,8 +36,7 @@ class Strata(Clusterer):
     Each view is reduced to the components above its noise, and these are joined in one space. The best
     partition is the clusters with gaps between them, if gaps account for the data; otherwise it is the
     k-means partition that reproduces best, after a walk over neighbours has drawn groups together.
-    `evaluation.structure` then tests it.
-    Time is linear in patients.
+    `evaluation.structure` then tests it. Time is linear in patients.
 
     Parameters
     ----------

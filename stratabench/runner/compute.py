@@ -174,7 +174,7 @@ class Computer:
             "left_out": {str(patient): reason for patient, reason in fit.left_out.items()},
             "notes": [*fit.preparation.notes(), *fit.notes],
             "removed": list(fit.preparation.removed),
-            "lowered_k": fit.lowered_from and int(fit.labels.max()) + 1,
+            "lowered_k": fit.lowered_k,
             "bytes": self._write_labels(name, fit.labels),
         }
         self.folder.write(f"{name}.json", stored)

@@ -86,8 +86,7 @@ def find_subtypes(
     account = replace(cohort.account, notes=(*cohort.account.notes, *fits[0].preparation.notes()))
     cohort = replace(cohort, account=account)
     k = fits[0].k_choice.recommended if fits[0].k_choice else requests[0].k if labels is None else None
-    if fits[0].lowered_from:
-        k = int(fits[0].labels.max()) + 1
+    k = fits[0].lowered_k or k
     return Result(
         cohort, fits, requests[0].seed if requests else seed, data.landmark, k, settings, citations, versions
     )

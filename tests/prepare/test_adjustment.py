@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,6 +157,25 @@ def test_groups_within_one_batch_lower_the_k_that_was_not_given():
     assert (given.labels.nunique(), given.lowered_from) == (7, None)
     assert own.lowered_from > own.labels.nunique() > 1
     assert share_following(own.labels, tables["metadata"]["batch"]) < 0.5
+
+
+def test_k_is_not_lowered_below_the_fewest_that_were_asked_for():
+    fewest = fit(cell_lines(), method="strata", k=None).lowered_k + 1
+    request = Request(MethodSpec.named("strata"), {"min_clusters": fewest})
+    assert request.fit(PreparedCohort(load_cohort(cell_lines()))).labels.nunique() >= fewest
+
+
+def test_a_k_that_is_given_by_the_methods_own_setting_is_not_lowered():
+    mixture = "sklearn.mixture.GaussianMixture"
+    spec = dataclasses.replace(
+        MethodSpec.named("kmeans"), estimator=mixture, k_setting="n_components", params={}
+    )
+    found = Request(spec, {"n_components": 7}).fit(PreparedCohort(load_cohort(cell_lines())))
+    assert (found.labels.nunique(), found.lowered_from, list(found.preparation.removed)) == (
+        7,
+        None,
+        ["batch"],
+    )
 
 
 def test_run_refits_at_the_lowered_k(tmp_path, capfd):
