@@ -17,7 +17,9 @@ def copy_small(figures: Path) -> None:
         with Image.open(figures / f"{name}.png") as full:
             small = full.convert("RGB")
         small.thumbnail((PIXELS, PIXELS), Image.Resampling.LANCZOS)
-        small.quantize(128, dither=Image.Dither.NONE).save(GALLERY / f"{name}.png", optimize=True)
+        # An octree keeps the colours of small areas, which tell the clusters apart.
+        few = small.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+        few.save(GALLERY / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
