@@ -1,6 +1,7 @@
 """Finding a cohort's folder or files."""
 
 import difflib
+import functools
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -34,10 +35,7 @@ def locate_cohort(name: str) -> Path:
     at_hand, recipes = named_cohorts(), fetchable_cohorts()
     if name in at_hand:
         if name in recipes and is_outdated(at_hand[name], recipes[name]):
-            print(
-                f"Note: another version of its recipe built {name}. `stratabench fetch {name}` renews it.",
-                file=sys.stderr,
-            )
+            _note_outdated(data_folder())
         return at_hand[name]
     if name in recipes:
         from stratabench.datasets.fetching import fetch_cohorts
@@ -52,6 +50,19 @@ def locate_cohort(name: str) -> Path:
     raise InputError(
         f"Cannot find {name!r}: it is no folder or file, no bundled or public cohort, and not in "
         f"{data_folder()} (set STRATABENCH_DATA to look elsewhere).{hint}"
+    )
+
+
+@functools.cache
+def _note_outdated(parent: Path) -> None:
+    """One note for all of a folder's cohorts, since a run may use a hundred."""
+    names = [name for name, recipe in fetchable_cohorts().items() if is_outdated(parent / name, recipe)]
+    which, asked = ("it", names[0]) if len(names) == 1 else ("them", "NAME...")
+    print(
+        f"Note: another version of stratabench's recipes built {some_of(sorted(names), 3)}. "
+        f"`stratabench fetch {asked}` renews {which}"
+        f"{', and `stratabench fetch suite` renews the whole suite' * (len(names) > 1)}.",
+        file=sys.stderr,
     )
 
 

@@ -204,6 +204,17 @@ def test_an_outdated_cohort_is_noticed_and_renewed(site, capsys):
     assert len(load_cohort("north").views.patients) == 20 and len(site.requests) == 1
 
 
+def test_several_outdated_cohorts_get_one_note(site, capsys):
+    call(capsys, "fetch", "north", "south", "east")
+    (site.recipes / "poles.py").write_text(f"{RECIPE}\n")
+    load_cohort("east")
+    assert "Note" not in capsys.readouterr().err
+    for name in ("north", "south", "north"):
+        load_cohort(name)
+    said = capsys.readouterr().err
+    assert said.count("Note") == 1 and "built 'north', 'south'." in said
+
+
 @pytest.mark.parametrize("name", ["cohort.yaml", "notes.txt", ".recipe.json"])
 def test_a_folder_with_anything_of_the_users_is_never_replaced(name, site, capsys):
     call(capsys, "fetch", "north")
