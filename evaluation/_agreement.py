@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from stratabench.evaluation._labels import is_noise, matched
+from stratabench.evaluation._labels import is_noise, matched, strata_of
 from stratabench.evaluation._p_values import SMALLEST_P
 
 
@@ -62,7 +62,9 @@ def agreement(labels: pd.Series, classes: pd.Series) -> dict[str, float]:
     }
 
 
-def class_association(labels: pd.Series, classes: pd.Series) -> dict[str, float]:
+def class_association(
+    labels: pd.Series, classes: pd.Series, *, studies: pd.Series | None = None
+) -> dict[str, float]:
     """Test whether the clusters and the known classes are associated, which they can be at an ARI near 0.
 
     It is Pearson's chi-square test. Where a cell expects fewer than five patients, a 2 x 2 table gets the
@@ -74,6 +76,8 @@ def class_association(labels: pd.Series, classes: pd.Series) -> dict[str, float]
         Each patient's cluster, indexed by ID, with one sample of each person. Noise (-1) is one more group.
     classes : pandas.Series
         Each patient's known class, indexed by ID.
+    studies : pandas.Series, optional
+        Each patient's study. The test is then that of Cochran, Mantel and Haenszel, within studies.
 
     Returns
     -------
@@ -86,14 +90,15 @@ def class_association(labels: pd.Series, classes: pd.Series) -> dict[str, float]
     >>> class_association(pd.Series([0, 0, 1, 1] * 5), pd.Series(["b", "b", "a", "a"] * 5))["cramers_v"]
     1.0
     """
-    from stratabench.evaluation._contingency import independence  # It loads scipy.stats, slowly.
+    from stratabench.evaluation._contingency import independence_within  # It loads scipy.stats, slowly.
 
     labels, classes = matched(labels, classes.dropna())
     if labels.empty:
         return {}
-    counts = pd.crosstab(pd.factorize(labels)[0], pd.factorize(classes)[0]).to_numpy()
-    if min(counts.shape) < 2:
+    cells = strata_of(labels.index, studies), pd.factorize(labels)[0], pd.factorize(classes)[0]
+    counts = np.zeros([own.max() + 1 for own in cells], int)
+    np.add.at(counts, cells, 1)
+    if (smaller := min(counts.shape[1:])) < 2 or not (test := independence_within(counts[None])).df[0]:
         return {"p": 1.0, "cramers_v": 0.0}
-    test = independence(counts[None])
-    strength = np.sqrt(test.chi2[0] / len(labels) / (min(counts.shape) - 1))
+    strength = np.sqrt(test.chi2[0] / len(labels) / (smaller - 1))
     return {"p": max(float(test.p[0]), SMALLEST_P), "cramers_v": float(strength)}

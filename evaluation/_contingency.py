@@ -6,6 +6,8 @@ import numpy as np
 from scipy import special, stats
 
 from stratabench.evaluation._p_values import FEWEST_EXPECTED
+from stratabench.evaluation._within_strata import multinomial_spread, quadratic_forms
+from stratabench.numerics.compiled import careful_kernel
 
 
 class Independence(NamedTuple):
@@ -36,6 +38,69 @@ def independence(counts: np.ndarray) -> Independence:
         g = 2 * special.xlogy(counts[sparse], counts[sparse] / divisor[sparse]).sum(axis=(1, 2))
         p[sparse] = chi2_tail(np.minimum(chi2[sparse], np.maximum(g, 0)), df[sparse])
     return Independence(chi2, df, p, sparse)
+
+
+def independence_within(counts: np.ndarray) -> Independence:
+    """The same for `counts` (table, stratum, row, column), by the test of Cochran, Mantel and Haenszel.
+
+    A table is sparse where a cell's expected total is within 5 of the least or the most that the strata's
+    margins allow (Mantel & Fleiss 1980, Am J Epidemiol 112:129). One stratum gets Pearson's test.
+    """
+    tables, strata, height, width = counts.shape
+    if strata == 1:
+        return independence(counts[:, 0])
+    rows, columns = counts.sum(axis=3), counts.sum(axis=2)
+    is_telling = (np.count_nonzero(rows, axis=2) > 1) & (np.count_nonzero(columns, axis=2) > 1)
+    rows, columns = rows * is_telling[..., None], columns * is_telling[..., None]
+    total = np.maximum(rows.sum(axis=2, keepdims=True), 2)
+    observed = np.einsum("ts,tsrc->trc", is_telling, counts)
+    expected = (rows / total).mT @ columns
+    # The last row and column follow from the others.
+    spreads = (multinomial_spread(own)[..., :-1, :-1] for own in (rows, columns))
+    free = (height - 1) * (width - 1)
+    covariance = np.einsum("ts,tsab,tscd->tacbd", 1 / (total[..., 0] - 1), *spreads).reshape(
+        tables, free, free
+    )
+    chi2, df = quadratic_forms((observed - expected)[:, :-1, :-1].reshape(tables, free), covariance)
+    p = chi2_tail(chi2, df)
+    least = np.maximum(rows[..., None] + (columns - total)[..., None, :], 0).sum(axis=1)
+    most = np.minimum(rows[..., None], columns[..., None, :]).sum(axis=1)
+    room = np.where(expected > 0, np.minimum(expected - least, most - expected), np.inf)
+    sparse = (room.min(axis=(1, 2), initial=np.inf) < FEWEST_EXPECTED) & (df > 0)
+    if not sparse.any():
+        return Independence(chi2, df, p, sparse)
+    if (height, width) == (2, 2):
+        margins = (own[sparse, :, 0].astype(np.int64) for own in (rows, columns, total))
+        log_factorials = special.gammaln(np.arange(int(total.max()) + 1) + 1.0)
+        p[sparse] = _exact_p_within(observed[sparse, 0, 0].astype(np.int64), *margins, log_factorials)
+    else:
+        ratios = observed[sparse] / np.where(expected[sparse] > 0, expected[sparse], np.inf)
+        g = 2 * special.xlogy(observed[sparse], ratios).sum(axis=(1, 2))
+        p[sparse] = chi2_tail(np.minimum(chi2[sparse], np.maximum(g, 0)), df[sparse])
+    return Independence(chi2, df, p, sparse)
+
+
+@careful_kernel
+def _exact_p_within(
+    both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray, log_factorials: np.ndarray
+) -> np.ndarray:
+    """Twice the smaller tail of a sum of hypergeometric counts. The margins are by table and stratum."""
+    p = np.empty(len(both))
+    for table in range(len(both)):
+        chances, place = np.ones(1), both[table]
+        for stratum in range(first.shape[1]):
+            a, b, n = first[table, stratum], second[table, stratum], total[table, stratum]
+            least, most = max(a + b - n, 0), min(a, b)
+            margins = log_factorials[a] + log_factorials[n - a] + log_factorials[b] + log_factorials[n - b]
+            summed = np.zeros(len(chances) + most - least)
+            for x in range(least, most + 1):
+                cells = log_factorials[x] + log_factorials[a - x] + log_factorials[b - x]
+                chance = np.exp(margins - cells - log_factorials[n - a - b + x] - log_factorials[n])
+                for earlier in range(len(chances)):
+                    summed[earlier + x - least] += chance * chances[earlier]
+            chances, place = summed, place - least
+        p[table] = min(2 * min(chances[: place + 1].sum(), chances[place:].sum()), 1.0)
+    return p
 
 
 def exact_p(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from stratabench.cohort import as_table, categorical_columns
 from stratabench.errors import InputError
-from stratabench.evaluation._contingency import chi2_tail, independence, q_values
-from stratabench.evaluation._labels import grouped_rows
+from stratabench.evaluation._contingency import chi2_tail, independence_within, q_values
+from stratabench.evaluation._labels import grouped_rows, strata_of
+from stratabench.evaluation._within_strata import cliffs_delta, van_elteren
 from stratabench.numerics.ranks import rank_rows
 from stratabench.prepare.counts import for_rank_tests
 
@@ -39,7 +40,12 @@ class Differences(NamedTuple):
 
 
 def feature_differences(
-    labels: pd.Series, table: pd.DataFrame, alpha: float = ALPHA, *, counts: bool | None = None
+    labels: pd.Series,
+    table: pd.DataFrame,
+    alpha: float = ALPHA,
+    *,
+    counts: bool | None = None,
+    studies: pd.Series | None = None,
 ) -> Differences:
     """Test every feature: numbers by Kruskal-Wallis, categories by chi-square, on their observed cells.
 
@@ -56,6 +62,9 @@ def feature_differences(
     counts : bool, optional
         Whether the table holds counts, which are first brought to one library size. By default its values
         tell.
+    studies : pandas.Series, optional
+        Each patient's study. Only patients of one study are then compared, by van Elteren's test or that of
+        Cochran, Mantel and Haenszel, and the effects are those within studies. Means stay those of all.
 
     Returns
     -------
@@ -70,8 +79,8 @@ def feature_differences(
     """
     table = for_rank_tests(as_table(table), counts)
     rows, groups, names = _compared_rows(labels, table)
-    features, markers = [], []
-    for positions, sums in _Features(table).sums(rows, groups, len(names)):
+    features, markers, strata = [], [], strata_of(table.index[rows], studies)
+    for positions, sums in _Features(table).sums(rows, groups, strata, len(names)):
         columns = table.columns[positions].to_numpy()
         features.append(
             pd.DataFrame({"feature": columns, "test": _name(sums, len(names)), **sums.test()._asdict()})
@@ -85,7 +94,9 @@ def feature_differences(
     )
 
 
-def post_hoc_tests(labels: pd.Series, table: pd.DataFrame, *, counts: bool | None = None) -> pd.DataFrame:
+def post_hoc_tests(
+    labels: pd.Series, table: pd.DataFrame, *, counts: bool | None = None, studies: pd.Series | None = None
+) -> pd.DataFrame:
     """Compare each pair of groups on each feature: numbers by Mann-Whitney, categories by chi-square.
 
     Parameters
@@ -97,6 +108,8 @@ def post_hoc_tests(labels: pd.Series, table: pd.DataFrame, *, counts: bool | Non
     counts : bool, optional
         Whether the table holds counts, which are first brought to one library size. By default its values
         tell.
+    studies : pandas.Series, optional
+        Each patient's study, as for `feature_differences`.
 
     Returns
     -------
@@ -110,10 +123,12 @@ def post_hoc_tests(labels: pd.Series, table: pd.DataFrame, *, counts: bool | Non
     """
     table = for_rank_tests(as_table(table), counts)
     rows, groups, names = _compared_rows(labels, table)
-    features, parts = _Features(table), []
+    features, parts, strata = _Features(table), [], strata_of(table.index[rows], studies)
     for first, second in combinations(range(len(names)), 2):
         pair = (groups == first) | (groups == second)
-        for positions, sums in features.sums(rows[pair], (groups[pair] == second).astype(int), 2):
+        for positions, sums in features.sums(
+            rows[pair], (groups[pair] == second).astype(int), strata[pair], 2
+        ):
             count = len(positions)
             means = sums.means() if isinstance(sums, _RankSums) else np.full((count, 2), np.nan)
             modes = sums.modes() if isinstance(sums, _LevelCounts) else np.full((count, 2), None)
@@ -144,67 +159,78 @@ class _Test(NamedTuple):
 
 
 class _RankSums(NamedTuple):
-    """Of numeric features. All but `squares` are (feature, group)."""
+    """Of numeric features, ranked within each stratum. All are by feature and stratum, and four by group."""
 
     sizes: np.ndarray
     totals: np.ndarray
     ranks: np.ndarray  # Sums of centred ranks.
     at_mode: np.ndarray  # How many take the feature's most frequent value.
-    squares: np.ndarray  # Each feature's sum of squared centred ranks.
+    squares: np.ndarray  # Sums of squared centred ranks.
+    is_mode_high: np.ndarray
 
     def test(self) -> _Test:
-        """The Kruskal-Wallis test, which for two groups is Mann-Whitney. The effect is epsilon squared."""
-        n = self.sizes.sum(axis=1)
-        between = (self.ranks**2 / np.maximum(self.sizes, 1)).sum(axis=1)
-        effect = between / np.where(self.squares > 0, self.squares, np.nan)
-        df = np.where(self.squares > 0, (self.sizes > 0).sum(axis=1) - 1, 0)
-        p = chi2_tail((n - 1) * effect, df)
+        """Kruskal and Wallis's test, or in several strata van Elteren's. The effect is epsilon squared."""
+        n = self.sizes.sum(axis=2)
+        free = np.maximum(n - 1, 0).sum(axis=1)
+        if n.shape[1] > 1:
+            chi2, df = van_elteren(self.sizes, self.ranks, self.squares)
+            chi2[df == 0] = np.nan
+            effect = np.minimum(chi2 / np.maximum(free, 1), 1)
+        else:
+            sizes, squares = self.sizes[:, 0], self.squares[:, 0]
+            between = (self.ranks[:, 0] ** 2 / np.maximum(sizes, 1)).sum(axis=1)
+            effect = between / np.where(squares > 0, squares, np.nan)
+            chi2, df = free * effect, np.where(squares > 0, (sizes > 0).sum(axis=1) - 1, 0)
+        p = chi2_tail(chi2, df)
         # A feature that is mostly one value behaves as a table of counts, which may be sparse.
-        tied = np.flatnonzero(2 * self.at_mode.sum(axis=1) >= n)
-        counted = independence(np.stack([self.at_mode[tied], (self.sizes - self.at_mode)[tied]], axis=2))
+        tied = np.flatnonzero(2 * self.at_mode.sum(axis=(1, 2)) >= n.sum(axis=1))
+        sizes, at_mode = self.sizes[tied], self.at_mode[tied]
+        high = np.where(self.is_mode_high[tied, :, None], at_mode, sizes - at_mode)
+        counted = independence_within(np.stack([high, sizes - high], axis=3))
         p[tied] = np.where(counted.sparse, np.maximum(p[tied], counted.p), p[tied])
-        return _Test((n - 1) * effect, df, p, effect)
+        return _Test(chi2, df, p, effect)
 
     def means(self) -> np.ndarray:
-        return self.totals / np.where(self.sizes > 0, self.sizes, np.nan)
+        sizes = self.sizes.sum(axis=1)
+        return self.totals.sum(axis=1) / np.where(sizes > 0, sizes, np.nan)
 
     def against_rest(self) -> "_RankSums":
         """One two-group comparison for each feature and group, in that order."""
+        _, strata, k = self.sizes.shape
         pairs = (
-            np.column_stack([sums.ravel(), (sums.sum(axis=1, keepdims=True) - sums).ravel()])
-            for sums in (self.sizes, self.totals, self.ranks, self.at_mode)
+            np.stack([sums.mT, sums.sum(axis=2)[:, None] - sums.mT], axis=3).reshape(-1, strata, 2)
+            for sums in self[:4]
         )
-        return _RankSums._make([*pairs, np.repeat(self.squares, self.sizes.shape[1])])
+        return _RankSums._make([*pairs, *(np.repeat(own, k, axis=0) for own in self[4:])])
 
 
 class _LevelCounts(NamedTuple):
     """Of categorical features with the same number of levels."""
 
-    counts: np.ndarray  # (feature, group, level)
+    counts: np.ndarray  # (feature, stratum, group, level)
     levels: np.ndarray  # (feature, level)
 
     def test(self) -> _Test:
         """The test of independence. The effect is Cramér's V squared."""
-        chi2, df, p, _ = independence(self.counts)
-        smaller = np.minimum(*((self.counts.sum(axis=axis) > 0).sum(axis=1) for axis in (1, 2)))
-        return _Test(
-            chi2, df, p, chi2 / np.where(df > 0, self.counts.sum(axis=(1, 2)) * (smaller - 1), np.nan)
-        )
+        chi2, df, p, _ = independence_within(self.counts)
+        pooled = self.counts.sum(axis=1)
+        smaller = np.minimum(*((pooled.sum(axis=axis) > 0).sum(axis=1) for axis in (1, 2)))
+        return _Test(chi2, df, p, chi2 / np.where(df > 0, pooled.sum(axis=(1, 2)) * (smaller - 1), np.nan))
 
     def modes(self) -> np.ndarray:
-        modes = np.take_along_axis(self.levels, self.counts.argmax(axis=2), axis=1)
-        modes[~self.counts.any(axis=2)] = None
+        pooled = self.counts.sum(axis=1)
+        modes = np.take_along_axis(self.levels, pooled.argmax(axis=2), axis=1)
+        modes[~pooled.any(axis=2)] = None
         return modes
 
     def indicators(self) -> _RankSums:
         """Each level of each feature as a 0/1 feature."""
-        ones = self.counts.transpose(0, 2, 1).reshape(-1, self.counts.shape[1])
-        sizes = np.repeat(self.counts.sum(axis=2), self.counts.shape[2], axis=0)
-        n, total = sizes.sum(axis=1, keepdims=True), ones.sum(axis=1, keepdims=True)
-        at_mode = np.where(2 * total > n, ones, sizes - ones)
-        return _RankSums(
-            sizes, ones, (n * ones - sizes * total) / 2, at_mode, (n * total * (n - total) / 4).ravel()
-        )
+        ones = self.counts.transpose(0, 3, 1, 2).reshape(-1, *self.counts.shape[1:3])
+        sizes = np.repeat(self.counts.sum(axis=3), self.counts.shape[3], axis=0)
+        n, total = sizes.sum(axis=2, keepdims=True), ones.sum(axis=2, keepdims=True)
+        at_mode, squares = np.where(2 * total > n, ones, sizes - ones), n * total * (n - total) / 4
+        ranks = (n * ones - sizes * total) / 2
+        return _RankSums(sizes, ones, ranks, at_mode, squares[..., 0], (2 * total > n)[..., 0])
 
 
 class _Features:
@@ -231,38 +257,52 @@ class _Features:
         ]
 
     def sums(
-        self, rows: np.ndarray, groups: np.ndarray, k: int
+        self, rows: np.ndarray, groups: np.ndarray, strata: np.ndarray, k: int
     ) -> Iterator[tuple[np.ndarray, _RankSums | _LevelCounts]]:
         """Blocks of features with their positions in the table. `groups` numbers the rows' from 0."""
-        step = max(1, _CELLS_AT_ONCE // len(rows))
         members = (groups[:, None] == np.arange(k)).astype(float)
-        for start in range(0, len(self._numeric), step):
-            block = np.s_[start : start + step]
-            yield self._numeric[block], _rank_sums(np.take(self._numbers[:, block].T, rows, axis=1), members)
+        strata = np.unique(strata, return_inverse=True)[1]
+        each = [np.flatnonzero(strata == stratum) for stratum in range(strata.max() + 1)]
+
+        def blocks(count: int, width: int) -> Iterator[slice]:
+            """With strata, each feature also has a covariance of its cells."""
+            step = max(1, _CELLS_AT_ONCE // max(len(rows), (k * width) ** 2 * (len(each) > 1)))
+            return (np.s_[start : start + step] for start in range(0, count, step))
+
+        for block in blocks(len(self._numeric), 1):
+            values = self._numbers[:, block].T
+            parts = [_rank_sums(np.take(values, rows[own], axis=1), members[own]) for own in each]
+            yield self._numeric[block], _RankSums._make(np.stack(own, 1) for own in zip(*parts, strict=True))
         for positions, codes, levels in self._categories:
-            for start in range(0, len(positions), step):
-                block = np.s_[start : start + step]
-                yield positions[block], _level_counts(codes[rows, block], groups, k, levels[block])
+            for block in blocks(*levels.shape):
+                counts = _level_counts(
+                    codes[rows, block], strata * k + groups, len(each) * k, levels.shape[1]
+                )
+                yield (
+                    positions[block],
+                    _LevelCounts(counts.reshape(len(counts), len(each), k, -1), levels[block]),
+                )
 
 
-def _rank_sums(values: np.ndarray, members: np.ndarray) -> _RankSums:
+def _rank_sums(values: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """The fields of `_RankSums` in one stratum."""
     ranks, modes = rank_rows(values)
-    observed = ~np.isnan(values)
-    parts = (observed, np.where(observed, values, 0), ranks, values == modes[:, None])
-    return _RankSums._make([*(part @ members for part in parts), np.einsum("ij,ij->i", ranks, ranks)])
+    observed, at_mode = ~np.isnan(values), values == modes[:, None]
+    sums = [part @ members for part in (observed, np.where(observed, values, 0), ranks, at_mode)]
+    return [*sums, np.einsum("ij,ij->i", ranks, ranks), ranks.sum(axis=1, where=at_mode) > 0]
 
 
-def _level_counts(codes: np.ndarray, groups: np.ndarray, k: int, levels: np.ndarray) -> _LevelCounts:
-    n_features, width = levels.shape
+def _level_counts(codes: np.ndarray, groups: np.ndarray, k: int, width: int) -> np.ndarray:
+    n_features = codes.shape[1]
     cells = (np.arange(n_features) * k + groups[:, None]) * width + codes
-    counts = np.bincount(cells[codes >= 0], minlength=n_features * k * width)
-    return _LevelCounts(counts.reshape(n_features, k, width), levels)
+    return np.bincount(cells[codes >= 0], minlength=n_features * k * width).reshape(n_features, k, width)
 
 
 def _name(sums: _RankSums | _LevelCounts, k: int) -> str:
+    is_stratified = sums[0].shape[1] > 1
     if isinstance(sums, _LevelCounts):
-        return "chi-square"
-    return "Kruskal-Wallis" if k > 2 else "Mann-Whitney"
+        return "Cochran-Mantel-Haenszel" if is_stratified else "chi-square"
+    return "van Elteren" if is_stratified else "Kruskal-Wallis" if k > 2 else "Mann-Whitney"
 
 
 def _markers(sums: _RankSums | _LevelCounts, features: np.ndarray, names: pd.Index) -> pd.DataFrame:
@@ -270,7 +310,7 @@ def _markers(sums: _RankSums | _LevelCounts, features: np.ndarray, names: pd.Ind
     if isinstance(sums, _LevelCounts):
         levels, sums = sums.levels, sums.indicators()
     pairs, k = sums.against_rest(), len(names)
-    means, comparisons = pairs.means(), pairs.sizes.prod(axis=1)
+    means = pairs.means()
     return pd.DataFrame(
         {
             "group": np.tile(names, levels.size),
@@ -278,7 +318,7 @@ def _markers(sums: _RankSums | _LevelCounts, features: np.ndarray, names: pd.Ind
             "level": np.repeat(levels, k),
             "mean": means[:, 0],
             "mean_of_rest": means[:, 1],
-            "effect": 2 * pairs.ranks[:, 0] / np.where(comparisons > 0, comparisons, np.nan),
+            "effect": cliffs_delta(pairs.sizes[..., 0], pairs.sizes.sum(axis=2), pairs.ranks[..., 0]),
             "p": pairs.test().p,
         }
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.evaluation._cell_sums import Cells, PermutedCells
-from stratabench.evaluation._labels import as_names, group_codes, matched
+from stratabench.evaluation._labels import as_names, group_codes, matched, strata_of
 from stratabench.evaluation._p_values import asymptotic_p
 from stratabench.evaluation._within_strata import association_within
 from stratabench.evaluation.survival.statistic import rounding
@@ -79,7 +79,7 @@ def enrichment(
     """
     labels, metadata = matched(labels, metadata)
     groups, used = group_codes(labels), as_names(used)
-    strata = np.zeros(len(groups), int) if studies is None else pd.factorize(studies[labels.index], True)[0]
+    strata = strata_of(labels.index, studies)
     chosen = set(metadata.columns if variables is None else as_names(variables))
     wanted = {name: metadata[name] for name in metadata if name in chosen}
     values = {name: _values(column) for name, column in wanted.items()}

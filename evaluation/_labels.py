@@ -66,6 +66,16 @@ def grouped_rows(labels: pd.Series, patients: pd.Index) -> tuple[np.ndarray, np.
     return rows[grouped], *pd.factorize(labels[grouped], sort=True)
 
 
+def strata_of(patients: pd.Index, studies: pd.Series | None) -> np.ndarray:
+    """Each patient's study, numbered from 0. Without studies, all are in one."""
+    if studies is None:
+        return np.zeros(len(patients), int)
+    codes = pd.factorize(studies.reindex(patients), sort=True)[0]
+    if (codes < 0).any():
+        raise InputError(f"The studies lack {some_of(patients[codes < 0])}. Index them by patient ID.")
+    return codes
+
+
 def times_and_events(survival: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Checked here too, since a Python caller's table has not been through the reader."""
     if not {"time", "event"} <= set(survival.columns):

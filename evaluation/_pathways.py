@@ -1,14 +1,15 @@
 """Gene sets that are higher or lower in one cluster than in the others."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
 from stratabench.evaluation._contingency import q_values
-from stratabench.evaluation._labels import grouped_rows
+from stratabench.evaluation._labels import grouped_rows, strata_of
 from stratabench.evaluation._p_values import SMALLEST_P
+from stratabench.evaluation._within_strata import cliffs_delta
 from stratabench.numerics.ranks import rank_rows
 
 FEWEST_GENES, MOST_GENES = 10, 500
@@ -21,6 +22,8 @@ def pathway_tests(
     labels: pd.Series,
     table: pd.DataFrame,
     gene_sets: Mapping[str, Collection[str]],
+    *,
+    studies: pd.Series | None = None,
 ) -> pd.DataFrame:
     """Test each gene set in each cluster against all other patients.
 
@@ -37,6 +40,8 @@ def pathway_tests(
         Patients by genes, normalised for depth. The genes that vary are the universe.
     gene_sets : mapping of str to collection of str
         Each set's genes, named as the table's columns. Sets with 10 to 500 measured genes are tested.
+    studies : pandas.Series, optional
+        Each patient's study. Genes and scores are then ranked within studies, as in van Elteren's test.
 
     Returns
     -------
@@ -56,9 +61,13 @@ def pathway_tests(
     if len(np.unique(groups)) < 2 or not pathways:
         return pd.DataFrame(columns=_COLUMNS)
     inside = (groups[:, None] == np.arange(len(names))).astype(float)
-    deltas, scores = _deltas_and_scores(table.to_numpy(dtype=float), rows, inside, members)
-    shift, p_genes = _camera(deltas, members)
-    effect, p_patients = _mann_whitney(scores, inside)
+    strata, values = strata_of(table.index[rows], studies), table.to_numpy(dtype=float)
+    each = [strata == stratum for stratum in range(strata.max() + 1)]
+    genes, scores = zip(
+        *(_sums_and_scores(values, rows[own], inside[own], members) for own in each), strict=True
+    )
+    shift, p_genes = _camera(np.nan_to_num(cliffs_delta(*np.stack(genes, axis=2))), members)
+    effect, p_patients = _mann_whitney(scores, [inside[own] for own in each])
     p = np.where(shift * effect > 0, np.maximum(p_genes, p_patients), 1.0).clip(SMALLEST_P).ravel()
     about = (
         np.tile(names, len(pathways)),
@@ -84,21 +93,24 @@ def _membership(
     ).tocsc()
 
 
-def _deltas_and_scores(
+def _sums_and_scores(
     values: np.ndarray, rows: np.ndarray, inside: np.ndarray, members: sparse.csc_array
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Cliff's delta by gene and cluster, and scores by set and patient. A missing cell ranks midway."""
-    deltas, sums, overall = [], np.zeros((members.shape[0], len(rows))), np.zeros(len(rows))
+    """What `cliffs_delta` takes, by gene and cluster; and scores by set and patient.
+
+    A missing cell ranks midway.
+    """
+    genes, sums, overall = [], np.zeros((members.shape[0], len(rows))), np.zeros(len(rows))
     step = max(1, _CELLS_AT_ONCE // len(rows))
     for start in range(0, values.shape[1], step):
         block = values[rows, start : start + step].T
         ranks, sizes = rank_rows(block).centred, ~np.isnan(block) @ inside
         observed = sizes.sum(axis=1, keepdims=True)
-        deltas.append(2 * ranks @ inside / np.maximum(sizes * (observed - sizes), 1))
-        ranks /= observed
+        genes.append(np.broadcast_arrays(sizes, observed, ranks @ inside))
+        ranks /= np.maximum(observed, 1)
         sums += members[:, start : start + step] @ ranks
         overall += ranks.sum(axis=0)
-    return np.vstack(deltas), sums / members.sum(axis=1)[:, None] - overall / values.shape[1]
+    return np.concatenate(genes, axis=1), sums / members.sum(axis=1)[:, None] - overall / values.shape[1]
 
 
 def _camera(statistics: np.ndarray, members: sparse.csc_array) -> tuple[np.ndarray, np.ndarray]:
@@ -111,10 +123,14 @@ def _camera(statistics: np.ndarray, members: sparse.csc_array) -> tuple[np.ndarr
     return shift, 2 * special.stdtr(total - 2, -np.abs(shift) / np.sqrt(np.maximum(variance, 1e-300)))
 
 
-def _mann_whitney(scores: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cliff's delta of each cluster against the rest, and its p by the normal approximation."""
-    ranks, n = rank_rows(scores.round(12)).centred, len(inside)
-    pairs = np.maximum(inside.sum(axis=0) * (n - inside.sum(axis=0)), 1)
-    variance = np.einsum("ij,ij->i", ranks, ranks)[:, None] * pairs / (n * (n - 1))
-    sums = ranks @ inside
-    return 2 * sums / pairs, 2 * special.ndtr(-np.abs(sums) / np.sqrt(np.maximum(variance, 1e-300)))
+def _mann_whitney(
+    scores: Sequence[np.ndarray], inside: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cliff's delta of each cluster against the rest, and its normal p. Both arguments are by stratum."""
+    ranks = [rank_rows(own.round(12)).centred for own in scores]
+    sums = np.stack([own @ members for own, members in zip(ranks, inside, strict=True)], axis=1)
+    squares = np.stack([np.einsum("ij,ij->i", own, own) for own in ranks], axis=1)
+    sizes, n = np.array([[own.sum(axis=0) for own in inside]]), np.array([[len(own)] for own in inside])
+    variance = squares @ (sizes[0] * (n - sizes[0]) / np.maximum(n * (n - 1), 1) / (n + 1) ** 2)
+    z = np.abs(np.sum(sums / (n + 1), axis=1)) / np.sqrt(np.maximum(variance, 1e-300))
+    return np.nan_to_num(cliffs_delta(sizes, n, sums)), 2 * special.ndtr(-z)

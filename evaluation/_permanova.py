@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from stratabench.evaluation._labels import strata_of
 from stratabench.numerics.compiled import kernel
 from stratabench.numerics.random import stream
 
@@ -20,12 +21,17 @@ class Permanova(NamedTuple):
 
 
 def permanova(
-    distances: pd.DataFrame, variable: pd.Series, *, permutations: int = 999, seed: int = 0
+    distances: pd.DataFrame,
+    variable: pd.Series,
+    *,
+    studies: pd.Series | None = None,
+    permutations: int = 999,
+    seed: int = 0,
 ) -> Permanova:
     """Test how much of the squared distances between patients one variable explains (PERMANOVA).
 
-    Permutations are unrestricted, so patients must be independent: pass one sample of each. Groups that
-    differ only in their spread can also give a small p.
+    Patients must be independent: pass one sample of each. Groups that differ only in their spread can also
+    give a small p.
 
     Parameters
     ----------
@@ -34,6 +40,9 @@ def permanova(
     variable : pandas.Series
         Indexed by patient ID. A number is a linear trend, and anything else a grouping. Patients without a
         value are left out.
+    studies : pandas.Series, optional
+        Each patient's study. Values are then permuted within studies, as with vegan's `strata`, and a
+        variable that is constant within each has no p. `r2` and `pseudo_f` stay those of all patients.
     permutations : int, default 999
         The smallest possible p is 1 / (permutations + 1).
     seed : int, default 0
@@ -60,7 +69,9 @@ def permanova(
 
     total = squares.sum() / (2 * n)
     orders = np.tile(np.arange(n, dtype=np.int32), (permutations + 1, 1))
-    orders[1:] = stream(seed, "permanova").permuted(orders[1:], axis=1)
+    rng, strata = stream(seed, "permanova"), strata_of(variable.index, studies)
+    for stratum in range(strata.max() + 1):
+        orders[1:, strata == stratum] = rng.permuted(orders[1:, strata == stratum], axis=1)
     if trend:
         centred = variable.to_numpy(dtype=float) - variable.mean()
         permuted = centred[orders] / np.linalg.norm(centred)
@@ -73,7 +84,8 @@ def permanova(
         explained = total - (within / np.bincount(groups)[groupings]).sum(axis=0)
     with np.errstate(divide="ignore"):
         pseudo_f = (explained[0] / df) / (max(total - explained[0], np.float64(0)) / (n - 1 - df))
-    p = np.mean(explained >= explained[0] - 1e-10 * total)
+    varies = variable.groupby(strata).nunique().max() > 1
+    p = np.mean(explained >= explained[0] - 1e-10 * total) if varies else np.nan
     return Permanova(n, df, float(explained[0] / total), float(pseudo_f), float(p))
 
 

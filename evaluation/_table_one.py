@@ -17,9 +17,11 @@ from stratabench.cohort.occasions import (
     tidy_visits,
 )
 from stratabench.errors import InputError
-from stratabench.evaluation._labels import is_noise, tidy
+from stratabench.evaluation._labels import is_noise, strata_of, tidy
 from stratabench.evaluation._p_values import SMALLEST_P
+from stratabench.evaluation._within_strata import association_within
 from stratabench.numerics.multiple_testing import holm
+from stratabench.numerics.random import stream
 
 CHANGE, _ONCE = "change", "once"
 _WINDOWS = 4
@@ -37,6 +39,7 @@ class TableOne(NamedTuple):
         By variable, visit and cluster: `n`, `mean`, `q1`, `median` and `q3`.
     between : pandas.DataFrame
         By variable and visit, Kruskal-Wallis across clusters: `n`, `statistic`, `df`, `p` and `p_holm`.
+        Where the views join several studies, it is van Elteren's test, which compares within each.
     within : pandas.DataFrame
         By variable and cluster, paired Wilcoxon of last against first visit: `n`, `statistic`, `p`, `p_holm`.
     times : pandas.Series
@@ -97,7 +100,10 @@ def table_one(
         values = series.reindex(labels.index).to_numpy()
         groups = {cluster: values[rows & ~np.isnan(values)] for cluster, rows in members.items()}
         summaries += [(variable, visit, cluster, *_summary(group)) for cluster, group in groups.items()]
-        between.append((variable, visit, *kruskal_wallis(list(groups.values()))))
+        if views.studies is None:
+            between.append((variable, visit, *kruskal_wallis(list(groups.values()))))
+        else:
+            between.append((variable, visit, *_within_studies(labels, values, views.studies)))
         if visit == CHANGE:
             within += [
                 (variable, cluster, len(group), *_signed_rank(group)) for cluster, group in groups.items()
@@ -191,6 +197,23 @@ def kruskal_wallis(groups: Sequence[np.ndarray]) -> tuple[int, float, float, flo
         return n, np.nan, np.nan, np.nan
     statistic, p = stats.kruskal(*groups)
     return n, float(statistic), len(groups) - 1, max(float(p), SMALLEST_P)
+
+
+def _within_studies(
+    labels: pd.Series, values: np.ndarray, studies: pd.Series
+) -> tuple[int, float, float, float]:
+    """The same by van Elteren's test."""
+    known = ~np.isnan(values)
+    if n := int(known.sum()):
+        variables = (
+            pd.factorize(labels[known], sort=True)[0],
+            values[known],
+            strata_of(labels.index[known], studies),
+        )
+        chi2, df, p, _ = association_within(*variables, stream(0, "visits within studies"), ranked=True)
+        if df:
+            return n, chi2, df, p
+    return n, np.nan, np.nan, np.nan
 
 
 def _signed_rank(differences: np.ndarray) -> tuple[float, float]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from stratabench.evaluation._labels import strata_of
 from stratabench.evaluation._p_values import asymptotic_p
 from stratabench.evaluation.survival.cox import ratio_columns
 from stratabench.numerics.mixtures import Densities, Likelihood, Optimum, Surface, Uncertainty
@@ -171,30 +172,43 @@ def _wald(differences: np.ndarray, covariance: np.ndarray) -> tuple[float, int, 
     return chi2, df, asymptotic_p(chi2, df) if df else np.nan
 
 
-def class_means(first: FirstStep, variables: pd.DataFrame) -> pd.DataFrame:
+def class_means(first: FirstStep, variables: pd.DataFrame, studies: pd.Series | None = None) -> pd.DataFrame:
     """Each number's `mean` in each `cluster`, with its `error`, and Wald's `p` for a difference.
 
     It is the method of Bolck, Croon and Hagenaars (2004, Political Analysis 12:3) with proportional
-    assignment, which equals a regression on the posteriors. It assumes no distribution.
+    assignment, which equals a regression on the posteriors. It assumes no distribution. With `studies`, each
+    has its own level, and the means are those at the mix of studies among the patients who have the number.
     """
     k, rows = first.optimum.k, first.patients.get_indexer(variables.index)
     known, values = variables.notna().to_numpy(float), variables.fillna(0).to_numpy(float)
+    strata = strata_of(variables.index, studies)
+    members = (strata == np.arange(strata.max() + 1)[:, None]).astype(float)
+    shares = (members @ known / np.maximum(known.sum(axis=0), 1)).T
+    size = k + len(members)
+    # By variable, from the posteriors and the studies' indicators to the former and the latter centred.
+    centring = np.tile(np.eye(size), (len(shares), 1, 1))
+    centring[:, k:, :k] = -shares[:, :, None]
+    # Centred indicators sum to 0, so the largest study's is left out.
+    centring[np.arange(len(shares)), k + shares.argmax(axis=1)] = 0
 
     def fitted(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        posteriors = first.mixture.posteriors(parameters, k)[:, rows]
-        products = np.stack([(posteriors * own) @ known for own in posteriors]).T
-        inverses = np.linalg.inv(products + 1e-9 * np.eye(k))
-        return np.einsum("vgh,hv->vg", inverses, posteriors @ values), inverses, posteriors
+        """The coefficients, the matrices that take the terms' totals to them, and the terms."""
+        terms = np.vstack([first.mixture.posteriors(parameters, k)[:, rows], members])
+        products = centring @ np.stack([(terms * own) @ known for own in terms]).T @ centring.mT
+        solvers = np.linalg.solve(products + 1e-9 * np.eye(size), centring)
+        return np.einsum("vgh,hv->vg", solvers, terms @ values), solvers, terms
 
-    means, inverses, posteriors = fitted(first.optimum.parameters)
-    roots = first.slopes(lambda at: fitted(at)[0].ravel()).reshape(len(means), k, -1)
+    coefficients, solvers, terms = fitted(first.optimum.parameters)
+    roots = first.slopes(lambda at: fitted(at)[0][:, :k].ravel()).reshape(len(coefficients), k, -1)
     contrast, tables = np.eye(k)[1:] - np.eye(k)[0], []
     for place, name in enumerate(variables):
-        pulls = inverses[place] @ posteriors * known[:, place]
-        leverage = np.minimum((pulls * posteriors).sum(axis=0), 0.9)
-        pulls *= (values[:, place] - means[place] @ posteriors) / (1 - leverage)  # HC3, for small classes.
+        design, means = centring[place] @ terms, coefficients[place, :k]
+        pulls = solvers[place] @ terms * known[:, place]
+        leverage = np.minimum((pulls * design).sum(axis=0), 0.9)
+        residuals = values[:, place] - coefficients[place] @ design
+        pulls = pulls[:k] * residuals / (1 - leverage)  # HC3, for small classes.
         covariance = pulls @ pulls.T + roots[place] @ roots[place].T
-        p = _wald(contrast @ means[place], contrast @ covariance @ contrast.T)[2]
-        columns = {"mean": means[place], "error": np.sqrt(covariance.diagonal()), "p": p}
+        p = _wald(contrast @ means, contrast @ covariance @ contrast.T)[2]
+        columns = {"mean": means, "error": np.sqrt(covariance.diagonal()), "p": p}
         tables.append(pd.DataFrame({"variable": name, "cluster": range(k)} | columns))
     return pd.concat(tables, ignore_index=True)

@@ -40,11 +40,10 @@ def association_within(
     scores = scores - means[strata]
     covariance = np.zeros((members.shape[1] * scores.shape[1],) * 2)
     for stratum in np.flatnonzero(sizes > 1):
-        own, share, n = scores[strata == stratum], shares[stratum], sizes[stratum]
-        covariance += np.kron(np.diag(share) - np.outer(share, share), own.T @ own) * n / (n - 1)
-    strengths, directions = np.linalg.eigh(covariance)
-    free = strengths > 1e-9 * max(strengths.max(), 1)
-    whitening, df = directions[:, free] / np.sqrt(strengths[free]), int(free.sum())
+        own, n = scores[strata == stratum], sizes[stratum]
+        covariance += np.kron(multinomial_spread(n * shares[stratum]), own.T @ own) / (n - 1)
+    whitening, rank = _whitening(covariance)
+    df = int(rank)
 
     def statistics(labelings: np.ndarray) -> np.ndarray:
         totals = np.hstack([(labelings == group) @ scores for group in range(members.shape[1])])
@@ -63,3 +62,47 @@ def association_within(
         hits, drawn = hits + int(np.sum(statistics(permuted) >= chi2 * (1 - 1e-9))), drawn + _BATCH
     counted = (hits + 1) / (drawn + 1)
     return Association(chi2, df, max(p, counted), not hits and counted > p)
+
+
+def van_elteren(sizes: np.ndarray, ranks: np.ndarray, squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same chi-square and its degrees of freedom for many numbers at once.
+
+    `sizes` and the sums of centred `ranks` are by feature, stratum and group, and the sums of their
+    `squares` by feature and stratum.
+    """
+    n = sizes.sum(axis=2)
+    totals = np.einsum("fs,fsg->fg", 1 / (n + 1), ranks)
+    variances = squares / (n + 1) ** 2 / np.maximum(n - 1, 1)
+    covariance = -np.einsum("fs,fsg->fgs", variances / np.maximum(n, 1), sizes) @ sizes
+    np.einsum("fgg->fg", covariance)[:] += np.einsum("fs,fsg->fg", variances, sizes)
+    return quadratic_forms(totals[:, :-1], covariance[:, :-1, :-1])  # The last group follows from the others.
+
+
+def cliffs_delta(inside: np.ndarray, known: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The mean over the strata (axis 1), with van Elteren's weights; NaN where no two patients compare.
+
+    Of the `known` patients some are `inside` a group, and `ranks` is the sum of their centred ranks.
+    """
+    if ranks.shape[1] == 1:
+        pairs, excess = (inside * (known - inside))[:, 0], ranks[:, 0]
+    else:
+        pairs, excess = (np.sum(own / (known + 1), axis=1) for own in (inside * (known - inside), ranks))
+    return 2 * excess / np.where(pairs > 0, pairs, np.nan)
+
+
+def multinomial_spread(counts: np.ndarray) -> np.ndarray:
+    """The sums of squares and products of the indicators of categories with these counts (the last axis)."""
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    return counts[..., None] * (np.eye(counts.shape[-1]) - shares[..., None, :])
+
+
+def quadratic_forms(totals: np.ndarray, covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's chi-square under its covariance, and the rank of that."""
+    whitening, df = _whitening(covariances)
+    return np.sum((totals[:, None] @ whitening) ** 2, axis=(1, 2)), df
+
+
+def _whitening(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    strengths, directions = np.linalg.eigh(covariances)
+    free = strengths > 1e-9 * strengths.max(axis=-1, keepdims=True, initial=1)
+    return directions / np.sqrt(np.where(free, strengths, np.inf))[..., None, :], free.sum(axis=-1)

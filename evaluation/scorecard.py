@@ -99,7 +99,8 @@ def score(
     if testable:
         labels = labels.loc[one_per_subject(labels.index, cohort.views)]
         if cohort.labels is not None and cohort.labels.shape[1]:
-            found["class_p"] = class_association(labels, cohort.labels.iloc[:, 0]).get("p", np.nan)
+            association = class_association(labels, cohort.labels.iloc[:, 0], studies=cohort.studies)
+            found["class_p"] = association.get("p", np.nan)
         batches = batch_variables(cohort)
         if batches.shape[1]:
             found["batch_share"] = max(share_following(labels, batch) for _, batch in batches.items())

@@ -14,7 +14,7 @@ _COLUMNS = {
     "level": "For a category, the value that is more common in the group.",
     "mean": "The group's mean or, for a level or a 0/1 feature, its share.",
     "mean_of_rest": "The same among all other patients.",
-    "statistic": "Kruskal and Wallis's H, or Pearson's chi-square.",
+    "statistic": "Kruskal and Wallis's H, or Pearson's chi-square. In several studies it is stratified.",
     "mean_a": "The first group's mean; mean_b is the second's.",
     "mode_a": "For a category, the first group's commonest value; mode_b is the second's.",
 }

@@ -163,6 +163,11 @@ def _joining(result: Result) -> tuple[str, ...]:
             f"In {listed(views.offsets)}, each feature of each study was given the mean and deviation that "
             "all studies would have at that study's estimated mix of subtypes."
         )
+    parts.append(
+        "Wherever groups were compared in features, pathways, visits or known classes, the test was "
+        "stratified by study: a rank test as van Elteren's, a chi-square test as that of Cochran, Mantel and "
+        "Haenszel, and a PERMANOVA of taxa by permuting within studies."
+    )
     return tuple(parts)
 
 

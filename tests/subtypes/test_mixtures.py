@@ -154,6 +154,15 @@ def test_with_certain_classes_the_third_step_is_the_usual_analysis():
     assert means["mean"].tolist() == pytest.approx(groups.mean().tolist())
     assert means["error"].tolist() == pytest.approx(groups.sem().tolist(), rel=0.01)
 
+    studies = pd.Series(rng.binomial(2, 0.3 + 0.4 * classes))
+    age["age"] = (age["age"] + 5 * studies).where(studies < 2)
+    means, known = class_means(first, age, studies), studies < 2
+    terms = np.column_stack([1 - classes, classes, studies - studies[known].mean()])[known]
+    solver = np.linalg.pinv(terms)
+    misses = (age["age"][known] - terms @ solver @ age["age"][known]) / (1 - np.diag(terms @ solver))
+    assert np.allclose(means["mean"], solver[:2] @ age["age"][known])
+    assert np.allclose(means["error"], np.sqrt(solver[:2] ** 2 @ misses**2))
+
 
 def test_the_third_step_undoes_what_wrong_classes_hide():
     rng = np.random.default_rng(0)

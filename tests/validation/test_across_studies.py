@@ -32,6 +32,10 @@ def test_the_answer_says_where_each_subtype_is_found(found):
     assert (found.tables["known_classes_by_study"]["ari"] > 0.9).all()
 
 
+def test_the_reports_markers_are_tested_within_studies(found):
+    assert set(found.tables["cluster_tests"]["test"]) == {"van Elteren"}
+
+
 def test_a_stored_result_is_not_refitted(found, tmp_path, monkeypatch):
     table = across_studies.left_out_of(found)
     found.save(tmp_path, report=False)

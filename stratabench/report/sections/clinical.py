@@ -113,10 +113,11 @@ def _table_one(clinical: Clinical) -> Table:
     title = f"Table 1. Characteristics of the {result.row}s, by {names.one}."
     notes = ["Cells give the median (quartiles), or the number (share of those with a value)."]
     if compared:
-        notes.append("p is from the Kruskal-Wallis or the chi-square test.")
+        within = "" if result.cohort.studies is None else ", stratified by study"
+        notes.append(f"p is from the Kruskal-Wallis or the chi-square test{within}.")
     if tests is not None:
-        how = "found by permutation" if result.cohort.studies is None else "stratified by study"
-        notes.append(f"For baseline variables it is {how}, and adjusted by Bonferroni's rule.")
+        how = "found by permutation, and " * (result.cohort.studies is None)
+        notes.append(f"For baseline variables it is {how}adjusted by Bonferroni's rule.")
     if visits:
         notes.append(
             "For visits, a cell gives its n where some of the group lack the value, change is tested by "

@@ -67,6 +67,10 @@ def _section(markers: Markers, tracks: pd.DataFrame) -> Section:
         return Section(title, pictures)
 
     blocks: list[Block] = [f"{counts_text(comparisons)} {caveat}"]
+    if result.cohort.studies is not None:
+        blocks.append(
+            "The tests and their effects are stratified by study, while means and shares are of all."
+        )
     if result.repeated:
         blocks.append("The tests, means and shares take one sample of each subject.")
     labels, everyone = largest_groups(result.groups), result.groups[result.groups != NOISE]

@@ -16,7 +16,7 @@ def with_classes(result: Result) -> dict[str, dict[str, float]]:
     """The indices of agreement with each kind of known class, and the test of their association."""
     return {
         name: evaluation.agreement(result.groups, own)
-        | evaluation.class_association(result.independent(own.to_frame()), own)
+        | evaluation.class_association(result.independent(own.to_frame()), own, studies=result.cohort.studies)
         for name, own in result.known_classes.items()
     }
 

@@ -13,6 +13,7 @@ import pandas as pd
 from stratabench import evaluation
 from stratabench.cohort import NOISE
 from stratabench.cohort.columns.names import plain
+from stratabench.cohort.endpoint import STUDY
 from stratabench.evaluation._enrichment import assessed
 from stratabench.evaluation._labels import MAX_CLUSTERS
 from stratabench.prepare.confounders import technical_roles
@@ -62,8 +63,16 @@ class Clinical:
         described = [name for name in variables if name in {*self.seen, *self.technical}]
         if not described or not 1 < len(set(labels) - {NOISE}) <= MAX_CLUSTERS:
             return {}
-        found = evaluation.feature_differences(labels, variables[described].apply(assessed), counts=False)
-        return dict(zip(found.features["feature"], found.features["p"], strict=True))
+        table = variables[described].apply(assessed)
+
+        def tested(studies: pd.Series | None) -> pd.Series:
+            found = evaluation.feature_differences(labels, table, counts=False, studies=studies)
+            return found.features.set_index("feature")["p"]
+
+        p = tested(studies := self.result.cohort.studies)
+        if studies is not None and STUDY in p.index:
+            p[STUDY] = tested(None)[STUDY]
+        return dict(p.items())
 
     @property
     def age(self) -> str | None:

@@ -66,7 +66,9 @@ class Composition:
     @cached_property
     def p_values(self) -> pd.Series | None:
         """Of each index, across the groups."""
-        compared = Comparison.of(self.result.independent(self.diversity), self.diversity)
+        compared = Comparison.of(
+            self.result.independent(self.diversity), self.diversity, self.result.cohort.studies
+        )
         return compared.found.features.set_index("feature")["p"] if compared else None
 
     @property
@@ -91,7 +93,7 @@ class Composition:
         )
         own = groups[groups != NOISE].astype("category").rename(result.names.many.capitalize())
         variables = pd.concat([own, result.annotations.iloc[:, :MOST_VARIABLES]], axis=1)
-        tests = permanovas(distances, variables, result.seed)
+        tests = permanovas(distances, variables, result.seed, result.cohort.studies)
         if self.shaped_the_groups:
             tests.loc[0, ["pseudo_f", "p"]] = np.nan
         tests = tests.dropna(subset="r2")

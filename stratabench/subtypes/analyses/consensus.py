@@ -38,13 +38,17 @@ class ViewConsensus:
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
         """Of the views that join some groups. In the others, the groups' own markers serve."""
-        tables = self.result.measured.tested
+        tables, studies = self.result.measured.tested, self.result.cohort.studies
         return {
             view: comparison
             for view, groups in self.found.clusters.items()
             if view in tables
             and groups.nunique() < groups.count()
-            and (comparison := Comparison.of(self.found.patients[view].dropna().astype(int), tables[view]))
+            and (
+                comparison := Comparison.of(
+                    self.found.patients[view].dropna().astype(int), tables[view], studies
+                )
+            )
         }
 
     @cached_property

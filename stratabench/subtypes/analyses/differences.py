@@ -54,20 +54,21 @@ class Shares(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One view's prepared features, compared between groups."""
+    """One view's prepared features, compared between groups, within any `studies`."""
 
     labels: pd.Series
     table: pd.DataFrame
+    studies: pd.Series | None = None
 
     @classmethod
-    def of(cls, labels: pd.Series, table: pd.DataFrame) -> Self | None:
+    def of(cls, labels: pd.Series, table: pd.DataFrame, studies: pd.Series | None) -> Self | None:
         """None where the view's patients fall in fewer than two groups."""
         labels = labels[labels.index.isin(table.index)]
-        return cls(labels, table) if labels.nunique() > 1 else None
+        return cls(labels, table, studies) if labels.nunique() > 1 else None
 
     @cached_property
     def found(self) -> Differences:
-        return feature_differences(self.labels, self.table, counts=False)
+        return feature_differences(self.labels, self.table, counts=False, studies=self.studies)
 
     @property
     def differing(self) -> pd.Series:
@@ -82,7 +83,7 @@ class Comparison:
         labels = largest_groups(self.labels, MOST_PAIRED_GROUPS)
         k = labels.nunique()
         count = max(1, min(_MOST_POST_HOCS // comb(k, 2), _MOST_POST_HOC_CELLS // (k * len(labels))))
-        tests = post_hoc_tests(labels, self.table[self.differing[:count]], counts=False)
+        tests = post_hoc_tests(labels, self.table[self.differing[:count]], counts=False, studies=self.studies)
         return tests[tests["q"] < ALPHA].reset_index(drop=True)
 
 
@@ -90,4 +91,6 @@ def visit_markers(visits: VisitTable) -> Comparison | None:
     """The mean and the change of each variable of the visits that was clustered."""
     if not visits.seen:
         return None
-    return Comparison.of(visits.labels, means_and_changes(visits.visits[["time", *visits.seen]]))
+    return Comparison.of(
+        visits.labels, means_and_changes(visits.visits[["time", *visits.seen]]), visits.views.studies
+    )

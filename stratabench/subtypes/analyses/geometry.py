@@ -9,6 +9,7 @@ import pandas as pd
 
 from stratabench import evaluation
 from stratabench.cohort import NUMBERS, Views
+from stratabench.cohort.endpoint import STUDY
 from stratabench.errors import Declined
 from stratabench.evaluation._ordination import ANCHORS, Ordination
 from stratabench.fitting.fit import Fit
@@ -31,9 +32,16 @@ def metric_of(fit: Fit) -> str:
     return fit.params["metric"] if works_on_distances(fit) else "auto"
 
 
-def permanovas(distances: pd.DataFrame, variables: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """A row for each variable, tested by itself."""
-    tests = pd.DataFrame([evaluation.permanova(distances, own, seed=seed) for _, own in variables.items()])
+def permanovas(
+    distances: pd.DataFrame, variables: pd.DataFrame, seed: int, studies: pd.Series | None = None
+) -> pd.DataFrame:
+    """A row for each variable, tested by itself. All but the study are tested within any `studies`."""
+    tests = pd.DataFrame(
+        [
+            evaluation.permanova(distances, own, studies=None if name == STUDY else studies, seed=seed)
+            for name, own in variables.items()
+        ]
+    )
     tests.insert(0, "variable", variables.columns)
     return tests
 

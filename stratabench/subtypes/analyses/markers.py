@@ -70,7 +70,7 @@ class Markers:
         return {
             view: found
             for view, table in tables.items()
-            if (found := Comparison.of(tested_samples(self.result, table), table))
+            if (found := Comparison.of(tested_samples(self.result, table), table, self.result.cohort.studies))
         }
 
     def is_logged(self, view: str) -> bool:
@@ -97,7 +97,7 @@ class Markers:
 def closest_annotations(result: Result, names: list[str], most: int) -> pd.DataFrame:
     """Of these known classes and metadata, those that differ most clearly between the groups."""
     if len(names) > most and (
-        compared := Comparison.of(largest_groups(result.groups), result.annotations[names])
+        compared := Comparison.of(largest_groups(result.groups), result.annotations[names], studies=None)
     ):
         names = list(compared.found.features["feature"])
     return pd.DataFrame(

@@ -154,7 +154,9 @@ class FittedMixture:
                     numbers[f"{name} = {level}"] = (column == level).astype(float).where(column.notna())
         if self._first_step is None or not numbers:
             return pd.DataFrame()
-        means = class_means(self._first_step, pd.DataFrame(numbers).iloc[:, :_MOST_VARIABLES])
+        means = class_means(
+            self._first_step, pd.DataFrame(numbers).iloc[:, :_MOST_VARIABLES], self.result.cohort.studies
+        )
         if means.empty:
             return means
         tests = means.groupby("variable", sort=False)["p"].first()

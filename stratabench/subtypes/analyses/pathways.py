@@ -50,7 +50,9 @@ class Pathways:
     def _tested(self, view: str, sets: GeneSets) -> pd.DataFrame:
         table = self.tables[view]
         result = self.result if view in self.result.measured.clustered else self.result.cross_fitted
-        tests = evaluation.pathway_tests(tested_samples(result, table), table, sets.members)
+        tests = evaluation.pathway_tests(
+            tested_samples(result, table), table, sets.members, studies=result.cohort.studies
+        )
         tests.insert(1, "title", tests["pathway"].map(sets.titles))
         tests.insert(2, "direction", np.where(tests["effect"] > 0, "up", "down"))
         tests = tests.assign(view=view, collection=sets.name)
