@@ -183,7 +183,8 @@ class _RankSums(NamedTuple):
             chi2, df = free * effect, np.where(squares > 0, (sizes > 0).sum(axis=1) - 1, 0)
         p = chi2_tail(chi2, df)
         # A feature that is mostly one value behaves as a table of counts, which may be sparse.
-        tied = np.flatnonzero(2 * self.at_mode.sum(axis=(1, 2)) >= n.sum(axis=1))
+        compares = np.count_nonzero(self.sizes, axis=2) > 1
+        tied = np.flatnonzero(np.sum(2 * self.at_mode.sum(axis=2) - n, axis=1, where=compares) >= 0)
         sizes, at_mode = self.sizes[tied], self.at_mode[tied]
         high = np.where(self.is_mode_high[tied, :, None], at_mode, sizes - at_mode)
         counted = independence_within(np.stack([high, sizes - high], axis=3))

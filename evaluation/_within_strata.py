@@ -51,10 +51,12 @@ def association_within(
 
     chi2 = float(statistics(groups[None])[0])
     p = asymptotic_p(chi2, df)
-    # A number that is mostly one value is as sparse as a rare category.
-    rarest = np.minimum(1 - np.bincount(values).max() / len(values), 0.5) if ranked else means
-    expected = (shares.T * sizes) @ np.broadcast_to(rarest, means.shape)
-    if not df or expected.min() >= FEWEST_EXPECTED:
+    if ranked:  # A number that is mostly one value is as sparse as a rare category.
+        commonest = pd.Series(values).groupby(strata).value_counts().groupby(level=0).max().to_numpy()
+        means = np.maximum(commonest / sizes, 0.5)[:, None]
+    # Only what varies within a stratum counts: a group that is nearly all of one rests on the few others.
+    expected = (np.minimum(shares, 1 - shares).T * sizes) @ np.minimum(means, 1 - means)
+    if not df or expected[expected > 0].min() >= FEWEST_EXPECTED:
         return Association(chi2, df, p)
     hits = drawn = 0
     while hits < _HITS and drawn < _MOST_PERMUTATIONS:

@@ -157,3 +157,14 @@ def test_a_pathway_or_a_distance_that_follows_the_study_is_no_finding():
     assert (
         p[0] < 0.01 and p[1] > 0.05 and np.isnan(evaluation.permanova(distances, studies, studies=studies).p)
     )
+
+
+@pytest.mark.parametrize("ranked", [False, True])
+def test_a_group_that_is_nearly_a_study_rests_on_its_strays(ranked):
+    strata, values = np.arange(2).repeat(80), np.tile(np.arange(80) < 10, 2)
+    groups = strata | (np.arange(160) == 0)
+    found = association_within(groups, values, strata, np.random.default_rng(0), ranked=ranked)
+    assert found.chi2 > 6 and found.p == pytest.approx(10 / 80, rel=0.4)
+    table = pd.DataFrame({"carrier": values}, dtype=float if ranked else "category")
+    tests = evaluation.feature_differences(pd.Series(groups), table, studies=pd.Series(strata)).features
+    assert tests["p"][0] == pytest.approx(2 * 10 / 80)
