@@ -15,12 +15,12 @@ arm: null           # A free tag, which becomes a column of scores.tsv.
 experiment: null
 size: full          # full or quick
 publish_to: null    # A folder for the experiment's tables, pictures and claims.
-reference: auto     # auto, all or none: which of the suite's cells take their reference scores.
+reference: auto     # auto, all or none: which of the suite's fits take their reference scores.
 
 out: null           # By default a folder in results/runs/, named after the settings.
 timeout: 3600       # Seconds per fit.
-memory_gb: null     # Per cell; by default four fifths of the machine's memory.
-jobs: null          # Cells at once; by default the cores, divided by `threads`.
-threads: 1          # Per cell.
+memory_gb: null     # Per fit; by default four fifths of the machine's memory.
+jobs: null          # Fits at once; by default the cores, divided by `threads`.
+threads: 1          # Per fit.
 tracking: true
 report: true

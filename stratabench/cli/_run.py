@@ -46,7 +46,7 @@ def command(context: typer.Context) -> None:
     try:
         raise typer.Exit(_run(context.args))
     except KeyboardInterrupt:
-        print("\nStopped. Finished cells are kept; repeat the command to resume.", file=sys.stderr)
+        print("\nStopped. Finished fits are kept; repeat the command to resume.", file=sys.stderr)
         raise typer.Exit(130) from None
 
 
@@ -72,5 +72,5 @@ def _run(arguments: list[str]) -> int:
 
             return run_sweep(request, line.launch if line.has_launcher else None, tracker)
     except (StoreError, OSError) as error:
-        print(f"Error: {error} Finished cells are kept; repeat the command to resume.", file=sys.stderr)
+        print(f"Error: {error} Finished fits are kept; repeat the command to resume.", file=sys.stderr)
         return 1

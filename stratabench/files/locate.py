@@ -1,7 +1,6 @@
 """Finding a cohort's folder or files."""
 
 import difflib
-import functools
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +15,7 @@ from stratabench.errors import InputError, some_of
 from stratabench.storage.folders import holds_only_output
 
 Source = str | Path | Sequence[str | Path]
+_NOTED_FOLDERS: set[Path] = set()
 
 
 def locate_cohort(name: str) -> Path:
@@ -35,7 +35,7 @@ def locate_cohort(name: str) -> Path:
     at_hand, recipes = named_cohorts(), fetchable_cohorts()
     if name in at_hand:
         if name in recipes and is_outdated(at_hand[name], recipes[name]):
-            _note_outdated(data_folder())
+            _note_outdated(name)
         return at_hand[name]
     if name in recipes:
         from stratabench.datasets.fetching import fetch_cohorts
@@ -53,17 +53,17 @@ def locate_cohort(name: str) -> Path:
     )
 
 
-@functools.cache
-def _note_outdated(parent: Path) -> None:
-    """One note for all of a folder's cohorts, since a run may use a hundred."""
-    names = [name for name, recipe in fetchable_cohorts().items() if is_outdated(parent / name, recipe)]
-    which, asked = ("it", names[0]) if len(names) == 1 else ("them", "NAME...")
-    print(
-        f"Note: another version of stratabench's recipes built {some_of(sorted(names), 3)}. "
-        f"`stratabench fetch {asked}` renews {which}"
-        f"{', and `stratabench fetch suite` renews the whole suite' * (len(names) > 1)}.",
-        file=sys.stderr,
-    )
+def _note_outdated(name: str) -> None:
+    """One note for all of the folder's cohorts, since a run may use a hundred."""
+    parent = data_folder()
+    if parent in _NOTED_FOLDERS:
+        return
+    _NOTED_FOLDERS.add(parent)
+    others = sum(is_outdated(parent / each, recipe) for each, recipe in fetchable_cohorts().items()) - 1
+    note = f"Note: another version of its recipe built {name}. `stratabench fetch {name}` renews it."
+    if others:
+        note += f" The same holds for {others} more in {parent}, which `stratabench fetch suite` renews too."
+    print(note, file=sys.stderr)
 
 
 def stem_of(path: Path) -> str:

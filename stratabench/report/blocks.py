@@ -60,9 +60,11 @@ class Picture:
     narrow: Callable[[], Figure] | None = None
 
     @classmethod
-    def at_both_widths(cls, name: str, caption: str, draw: Callable[..., Figure]) -> Self:
+    def at_both_widths(
+        cls, name: str, caption: str, draw: Callable[..., Figure], wide: float = TWO_COLUMNS
+    ) -> Self:
         """`draw` takes `width`, in inches."""
-        return cls(name, caption, draw(width=TWO_COLUMNS), partial(draw, width=ONE_COLUMN))
+        return cls(name, caption, draw(width=wide), partial(draw, width=ONE_COLUMN))
 
 
 Block = str | Table | Picture

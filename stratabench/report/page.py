@@ -4,7 +4,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -125,12 +125,12 @@ def _picture(picture: Picture, path: Path, journal: bool) -> _Saved:
     (save_for_journal if journal else save_svg)(picture.figure, path)
     shown = {"image": _image(path), "width": round(_PIXELS_PER_INCH * picture.figure.get_figwidth())}
     files = _named(path, JOURNAL_FORMATS if journal else ())
-    if picture.narrow and journal:
+    if picture.narrow:
         narrow = path.with_stem(f"{path.stem}{_ONE_COLUMN}")
         with matplotlib.rc_context(LOOK):
-            save_for_journal(picture.narrow(), narrow, png=False)
+            (partial(save_for_journal, png=False) if journal else save_svg)(picture.narrow(), narrow)
         shown["narrow"] = _image(narrow)
-        files |= {f"One-column {name}": file for name, file in _named(narrow, ["pdf"]).items()}
+        files |= {f"One-column {name}": file for name, file in _named(narrow, ["pdf"] * journal).items()}
     return shown, files
 
 

@@ -141,7 +141,7 @@ def declared_columns(manifests: Iterable[Manifest]) -> list["Column"]:
                 if (first.better, first.kind) != (column.better, column.kind):
                     raise InputError(
                         f"{score} declares {column.name!r} with another direction or kind than an earlier "
-                        "score or run does, so their cells cannot be ranked together. Rename one, or repeat "
+                        "score or run does, so their fits cannot be ranked together. Rename one, or repeat "
                         "the run that is out of date."
                     )
     return list(found.values())

@@ -185,7 +185,7 @@ class _Planner:
                 row |= {"data": source.name, "method": name, "seed": job.seed} | shared | own
                 row |= {"family": family.name} if family else {}
         if len(self._rows) > MOST_CELLS:
-            raise InputError(f"This sweep has over {MOST_CELLS:,} cells. Split it into several runs.")
+            raise InputError(f"This sweep has over {MOST_CELLS:,} fits. Split it into several runs.")
 
     def finished(self) -> Plan:
         preparing = self._code.ours(SCORING)

@@ -123,14 +123,14 @@ class Publisher:
         except InputError:
             raise
         except Exception:
-            note(f"{traceback.format_exc()}{self.function} failed. The cells are kept.")
+            note(f"{traceback.format_exc()}{self.function} failed. The fits are kept.")
             return None
 
     def _store(self, folder: RunFolder, published: "Published", key: str, complete: bool) -> dict[str, Any]:
         from stratabench.report.run.findings import write_findings
 
         if not complete:
-            published.insert(0, "Some cells failed or timed out, and what follows was computed without them.")
+            published.insert(0, "Some fits failed or timed out, and what follows was computed without them.")
         with writing(folder.path / "published", "published") as stage:
             described = write_findings(
                 self.name, self.summary, self.command, published, stage, pdf=not self.quick

@@ -151,7 +151,7 @@ class Reference:
             return ""
         others = [f"{cell['method']} on {cell['data']}" for cell, known in pairs if _differ(cell, known)]
         sentence = (
-            f"Of {counted(len(pairs), 'refitted cell')} with reference scores, "
+            f"Of {counted(len(pairs), 'repeated fit')} with reference scores, "
             f"{len(pairs) - len(others):,} reproduce them."
         )
         return f"{sentence} These differ: {listed(dict.fromkeys(others), 10)}." if others else sentence

@@ -98,11 +98,11 @@ def _taken(folder: RunFolder, manifest: Manifest) -> pd.DataFrame:
 def _cautions(manifests: Sequence[Manifest], finished: int) -> list[str]:
     entries = [entry for manifest in manifests for entry in manifest["entries"]]
     planned = len({(entry["cell"], entry["columns"].get("arm")) for entry in entries})
-    cautions = [f"Only {finished:,} of {planned:,} cells have finished."] if finished < planned else []
+    cautions = [f"Only {finished:,} of {planned:,} fits have finished."] if finished < planned else []
     versions = {pair for entry in entries for pair in entry["code"].items()}
     if len(versions) > len(dict(versions)):
         cautions.append(
-            "These runs used different versions of a data set, a method or the scores, so their cells may "
+            "These runs used different versions of a data set, a method or the scores, so their fits may "
             "not be comparable. Repeat each run's command to bring it up to date."
         )
     return cautions

@@ -163,7 +163,7 @@ def read_labels(folder: RunFolder, row: pd.Series) -> pd.Series:
         folder.read(row["labels"].removesuffix(".tsv") + ".json") if isinstance(row["labels"], str) else None
     )
     if fit is None:
-        raise InputError(f"The cell {row['cell']} has no stored labels; its status is {row['status']}.")
+        raise InputError(f"The fit {row['cell']} has no stored labels; its status is {row['status']}.")
     return labels_of(fit)
 
 

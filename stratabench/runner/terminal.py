@@ -31,20 +31,20 @@ def note(text: str) -> None:
 
 def announce(cells: int, missing: int, kept: int, dropped: int) -> None:
     if cells:
-        note(f"{counted(cells, 'cell')}: {cells - missing:,} already done, {missing:,} to compute.")
+        note(f"{counted(cells, 'fit')}: {cells - missing:,} already done, {missing:,} to compute.")
     if kept:
-        note(f"The results also keep {counted(kept, 'cell')} of earlier commands in this folder.")
+        note(f"The results also keep {counted(kept, 'fit')} of earlier commands in this folder.")
     if dropped:
-        note(f"They no longer list {counted(dropped, 'earlier cell')}, replaced or outdated. The files stay.")
+        note(f"They no longer list {counted(dropped, 'earlier fit')}, replaced or outdated. The files stay.")
 
 
 def announce_reference(taken: int, refitted: Sequence[Cell]) -> None:
     if taken:
-        note(f"{counted(taken, 'more cell')}, of our own methods, take their reference scores.")
+        note(f"{counted(taken, 'more fit')}, of our own methods, take their reference scores.")
     if refitted:
         cohorts = listed(dict.fromkeys(cell.source.name for cell in refitted))
         note(
-            f"Our own methods are fitted in {counted(len(refitted), 'cell')}, on {cohorts}: no reference "
+            f"Our own methods need {counted(len(refitted), 'fit')}, on {cohorts}: no reference "
             "scores are of these data and settings. With reference=none, only the methods that you name run."
         )
 
@@ -65,7 +65,7 @@ def progress(total: int) -> Iterator[Callable[[str, Record], None]]:
             if record["status"] in ("failed", "timeout") and (failures := failures + 1) <= _MOST_PROBLEMS:
                 note(f"{record['status']}: cells/{name}.json: {printable(record['reason'])}")
             if not console.is_terminal and time.monotonic() - said > _SECONDS_BETWEEN_LINES:
-                note(f"{done:,} of {total:,} cells")
+                note(f"{done:,} of {total:,} fits")
                 said = time.monotonic()
 
         yield advance
@@ -93,7 +93,7 @@ def show_scores(scores: pd.DataFrame, declared: Sequence[Column]) -> None:
     print(caption)
     problems = scores[scores["reason"] != ""].groupby(["status", "method", "reason"]).size()
     for (status, method, reason), count in problems.head(_MOST_PROBLEMS).items():
-        print(printable(f"{status}: {method}{f' ({count:,} cells)' if count > 1 else ''}: {reason}"))
+        print(printable(f"{status}: {method}{f' ({count:,} fits)' if count > 1 else ''}: {reason}"))
     if len(problems) > _MOST_PROBLEMS:
         print(f"scores.tsv gives {len(problems) - _MOST_PROBLEMS:,} more reasons.")
 

@@ -212,7 +212,7 @@ def test_several_outdated_cohorts_get_one_note(site, capsys):
     for name in ("north", "south", "north"):
         load_cohort(name)
     said = capsys.readouterr().err
-    assert said.count("Note") == 1 and "built 'north', 'south'." in said
+    assert said.count("Note") == 1 and "built north." in said and "for 1 more" in said
 
 
 @pytest.mark.parametrize("name", ["cohort.yaml", "notes.txt", ".recipe.json"])

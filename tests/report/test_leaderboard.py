@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratabench.report.blocks import Verbatim
+from stratabench.report.blocks import Picture, Verbatim
 from stratabench.report.leaderboard import failures_section, leaderboard_sections
 from stratabench.report.leaderboard.comparison import alike_groups
 from stratabench.report.page import render_page
+from stratabench.report.style import ONE_COLUMN
 
 
 def run_of(methods=4, data=("a",), seeds=1, **swept):
@@ -93,7 +94,7 @@ def test_every_skip_and_failure_is_listed_with_failures_first():
         ["timeout", "m1", "a", "why", 2, "0, 1"],
         ["skipped", "m0", "a", "why", 2, "0, 1"],
     ]
-    assert "8 cells: 4 finished, 2 skipped, 2 timed out" in text
+    assert "8 fits: 4 finished, 2 skipped, 2 timed out" in text
     assert "m2 leads" in text
 
 
@@ -119,7 +120,7 @@ def test_a_method_that_labelled_other_patients_is_named_and_not_ranked():
 )
 def test_the_smallest_and_oddest_runs_still_make_a_page(scores, tmp_path):
     page = render_page("Run", leaderboard_sections(scores), tmp_path).read_text()
-    assert f"{len(scores)} cell" in page
+    assert f"{len(scores)} fit" in page
     assert "<b>" not in page
 
 
@@ -175,7 +176,7 @@ def test_failures_are_announced_with_their_traceback():
     scores = run_of().assign(traceback=None)
     scores.loc[1, ["status", "reason", "ari", "traceback"]] = "failed", "No luck.", None, "a.py\nValueError"
     sentence, _, lines = failures_section(scores).blocks
-    assert "1 of 4 cells failed" in sentence
+    assert "1 of 4 fits failed" in sentence
     assert isinstance(lines, Verbatim) and lines == "a.py\nValueError"
 
 
@@ -219,3 +220,19 @@ def test_each_variant_has_its_row_beneath_the_tuned_one_and_is_compared_in_pairs
     pairs = blocks["variant_pairs_ari"].frame
     assert pairs["mean_difference"].tolist() == pytest.approx([0.02, 0.06, 0.04], abs=0.005)
     assert "of 3 pairs of variants, 3 differ significantly over 7 families" in text
+
+
+def test_every_figure_has_a_form_for_a_phone_that_holds_its_labels():
+    data = [f"cohort_with_a_rather_long_name_{number}" for number in range(8)]
+    grid = run_of(1, data=data, **{"params.m0.number_of_components": [2, 4]})
+    others = run_of(4, data=data).query("method != 'm0'")
+    others["method"] = "consensus_clustering_adapted_" + others["method"]
+    others.loc[others.index[0], ["status", "ari"]] = "skipped", np.nan
+    sections = leaderboard_sections(pd.concat([grid, others]).assign(logrank_p=np.nan))
+    pictures = [block for section in sections for block in section.blocks if isinstance(block, Picture)]
+    assert len(pictures) == 7
+    for picture in pictures:
+        figure = picture.narrow()
+        figure.draw_without_rendering()
+        box = figure.get_tightbbox()
+        assert figure.get_figwidth() == ONE_COLUMN and box.x0 >= 0 and box.x1 <= ONE_COLUMN, picture.name

@@ -53,7 +53,7 @@ def taken(*arguments):
 def test_a_method_joins_as_if_all_had_been_fitted(published):
     bench, shipped = published, published.config / "experiment/study.reference.json.gz"
     said = bench.run(*JOIN)
-    assert "Our own methods are fitted in 8 cells" in said.err
+    assert "Our own methods need 8 fits" in said.err
     whole, board = bench.scores, table(bench.out / "leaderboard.tsv", "cohorts", "method")
     shutil.copy(bench.out / "reference.json.gz", shipped)
     text = gzip.decompress(shipped.read_bytes()).decode()
@@ -80,7 +80,7 @@ def test_a_method_joins_as_if_all_had_been_fitted(published):
     # With two of the family's three cohorts, replication is that between those two.
     bench.out = bench.root / "pair"
     said = bench.run("experiment=study", "size=quick", "data=[north,south]", "method=[kmeans]")
-    assert "Of 2 refitted cells with reference scores, 2 reproduce them." in said.out
+    assert "Of 2 repeated fits with reference scores, 2 reproduce them." in said.out
     rows, _ = taken(*JOIN, "data=[north,south]")
     ours = rows.query("method == 'kmeans'")["replication_null"].tolist()
     assert ours == pytest.approx(bench.scores["replication_null"].tolist(), abs=1e-12)
@@ -148,4 +148,4 @@ def test_the_shipped_scores_cover_the_bundled_cohorts_and_are_reproduced(bench, 
     assert rows["data"].nunique() == 10 and rows["method"].nunique() > 50
     monkeypatch.setattr("stratabench.runner.publishing.Publisher.of", lambda _: None)
     said = bench.run("experiment=suite", "data=[acc,pbcseq]", "method=[kmeans,nemo,strata,slopes_kmedoids]")
-    assert "Of 10 refitted cells with reference scores, 10 reproduce them." in said.out
+    assert "Of 10 repeated fits with reference scores, 10 reproduce them." in said.out

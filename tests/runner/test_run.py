@@ -224,7 +224,7 @@ def test_the_table_is_the_same_however_many_cells_are_read_at_once(bench, monkey
 
 def test_a_command_that_replaces_earlier_rows_says_so(bench):
     assert "no longer list" not in bench.run("method=probe", "k=2").err
-    assert "no longer list 1 earlier cell," in bench.run("method=probe", "k=3").err
+    assert "no longer list 1 earlier fit," in bench.run("method=probe", "k=3").err
 
 
 def test_a_copy_of_the_survival_time_is_not_handed_over_under_another_name():

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from stratabench.evaluation import Column, Ranking, rankings
+from stratabench.report.style import ONE_COLUMN, TWO_COLUMNS
+from stratabench.report.wording import short_names
 
 _LONGEST_LABEL = 44
+_LONGEST_NARROW_LABEL = 24
 
 
 class Board(NamedTuple):
@@ -67,10 +70,15 @@ def marks_note(*tables: pd.DataFrame) -> list[str]:
     return [note] if any("unchecked" in table and table["unchecked"].any() for table in tables) else []
 
 
-def rank_labels(table: pd.DataFrame) -> list[str]:
+def rank_labels(table: pd.DataFrame, width: float = TWO_COLUMNS) -> list[str]:
     """For an axis of mean ranks: each name, with the number of methods in its rank if that is not all."""
     fields = (f" (of {of})" if 1 < of < len(table) else "" for of in table["of"])
-    return [short(name) + field for name, field in zip(marked(table), fields, strict=True)]
+    return [name + field for name, field in zip(fitted(marked(table), width), fields, strict=True)]
+
+
+def fitted(names: Iterable[object], width: float) -> list[str]:
+    """Names that fit beside a figure of this width."""
+    return short_names(names, _LONGEST_NARROW_LABEL) if width <= ONE_COLUMN else list(map(short, names))
 
 
 def short(name: object) -> str:

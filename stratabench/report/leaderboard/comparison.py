@@ -1,20 +1,24 @@
 """Methods compared over several data sets: the heat map, the tests, and the diagram of differences."""
 
 import math
+from functools import partial
+from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 
 from stratabench.evaluation import Ranking
 from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.leaderboard.boards import Board, marked, marks_note, rank_labels, short
-from stratabench.report.style import GREY, PALETTE, new_figure
+from stratabench.report.leaderboard.boards import Board, fitted, marked, marks_note, rank_labels
+from stratabench.report.style import GREY, ONE_COLUMN, PALETTE, new_figure
 from stratabench.report.wording import LEVEL
 
 _MOST_NAMED_ROWS = 50
 _MOST_PRINTED_CELLS = 200
+_MOST_NARROW_COLUMNS = 14  # More cannot be read at that width, so a phone enlarges the wide figure.
 
 
 def comparison_section(board: Board) -> Section:
@@ -49,31 +53,51 @@ def comparison_section(board: Board) -> Section:
 def _heat_map(board: Board, means: pd.DataFrame) -> Picture:
     rows, columns = means.shape
     sources = board.cells.groupby("data_set")["data"].first()[means.index]
-    means = means.iloc[np.argsort(pd.factorize(sources)[0], kind="stable")]
-    values = means.to_numpy(float)
+    sources = sources.iloc[np.argsort(pd.factorize(sources)[0], kind="stable")]
+    caption = f"Mean {board.column.label} over seeds, best method first. Grey means that there is no score."
+    if rows > _MOST_NAMED_ROWS:
+        caption += f" Each of the {rows:,} rows is a data set; a name marks the first row of its data."
+    draw = partial(_heat_map_figure, board, means.loc[sources.index], sources)
+    return Picture(
+        f"heat_map_{board.column.name}",
+        " ".join([caption, *marks_note(board.standings)]),
+        draw(min(3.6 + 0.45 * columns, 9.8)),
+        partial(draw, ONE_COLUMN) if columns <= _MOST_NARROW_COLUMNS else None,
+    )
+
+
+def _heat_map_figure(board: Board, means: pd.DataFrame, sources: pd.Series, width: float) -> Figure:
+    rows, columns = means.shape
+    values, is_narrow = means.to_numpy(float), width <= ONE_COLUMN
     # One overwhelming p-value must not wash out the rest.
     reach = [*np.nanquantile(values, [0, 0.95 if board.column.is_p else 1]), *(board.column.span or ())]
     scale = Normalize(min(reach), max(reach))
-    figure = new_figure(min(3.6 + 0.45 * columns, 9.8), 1.7 + 0.2 * min(rows, _MOST_NAMED_ROWS))
+    figure = new_figure(width, 1.7 + 0.5 * is_narrow + 0.2 * min(rows, _MOST_NAMED_ROWS))
     axes = figure.subplots()
     colours = matplotlib.colormaps["viridis" if board.column.sign > 0 else "viridis_r"].with_extremes(
         bad="#EEEEEE"
     )
     image = axes.imshow(values, colours, scale, aspect="auto", interpolation="nearest")
     extend = "max" if np.nanmax(values) > max(reach) + 1e-9 else "neither"
-    figure.colorbar(image, label=board.column.label, extend=extend, shrink=min(1, 12 / rows + 0.2), aspect=12)
-    names = map(short, marked(board.standings))
-    axes.set_xticks(range(columns), names, rotation=45, ha="left", rotation_mode="anchor")
+    place: dict[str, Any] = (
+        {"location": "bottom", "pad": 0.02}
+        if is_narrow
+        else {"shrink": min(1, 12 / rows + 0.2), "aspect": 12}
+    )
+    figure.colorbar(image, label=board.column.label, extend=extend, **place)
+    names = fitted(marked(board.standings), width)
+    slant: dict[str, Any] = (
+        {"rotation": 90} if is_narrow else {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
+    )
+    axes.set_xticks(range(columns), names, **slant)
     axes.tick_params(labeltop=True, labelbottom=False, length=0, labelsize=8)
-    caption = f"Mean {board.column.label} over seeds, best method first. Grey is a cell with no score."
     if rows <= _MOST_NAMED_ROWS:
-        axes.set_yticks(range(rows), map(short, means.index))
+        axes.set_yticks(range(rows), fitted(means.index, width))
     else:
-        starts = np.flatnonzero(~sources[means.index].duplicated())
+        starts = np.flatnonzero(~sources.duplicated())
         starts = starts[np.unique(starts * _MOST_NAMED_ROWS // rows, return_index=True)[1]]
-        axes.set_yticks(starts, map(short, sources[means.index].iloc[starts]))
-        caption += f" Each of the {rows:,} rows is a data set; a name marks the first row of its data."
-    if values.size <= _MOST_PRINTED_CELLS and columns <= 16:
+        axes.set_yticks(starts, fitted(sources.iloc[starts], width))
+    if values.size <= _MOST_PRINTED_CELLS and columns <= (7 if is_narrow else 16):
         largest = np.abs(reach).max() or 1
         decimals = max(1 - math.floor(math.log10(largest / 2)), 0)  # Two or three digits of the largest.
         for (row, column), value in np.ndenumerate(values):
@@ -81,7 +105,7 @@ def _heat_map(board: Board, means: pd.DataFrame) -> Picture:
             colour = "black" if board.column.sign * (scale(value) - 0.5) > 0.1 else "white"
             axes.text(column, row, text, ha="center", va="center", size=7, color=colour, in_layout=False)
     axes.set_frame_on(False)
-    return Picture(f"heat_map_{board.column.name}", " ".join([caption, *marks_note(board.standings)]), figure)
+    return figure
 
 
 def alike_groups(differ: np.ndarray) -> list[list[int]]:
@@ -111,15 +135,29 @@ def difference_diagram(ranking: Ranking, name: str, label: str) -> Block:
     significant = pairs[pairs["p_holm"] <= LEVEL]
     differ[tuple(table.index.get_indexer(significant[side]) for side in ("first", "second"))] = True
     groups = alike_groups(differ | differ.T)
+    caption = (
+        "Mean ranks with 95% intervals. Two methods differ at the 5% level (Wilcoxon's test with Holm's "
+        "correction) exactly when no column on the right has a dot for both."
+    )
+    if len(pairs) < count * (count - 1) // 2:
+        caption += " Methods that never met on the same patients were not tested, and share a column."
+    dots_width = 0.3 + min(0.12 * len(groups), 4)
+    draw = partial(_difference_figure, table, groups, label, dots_width)
+    narrow = partial(draw, ONE_COLUMN) if len(groups) <= _MOST_NARROW_COLUMNS else None
+    return Picture(name, " ".join([caption, *marks_note(table)]), draw(5.2 + dots_width), narrow)
 
-    width = 0.3 + min(0.12 * len(groups), 4)
-    figure = new_figure(5.2 + width, 0.8 + 0.17 * count)
-    ranks, bars = figure.subplots(1, 2, sharey=True, width_ratios=[3.6, width])
+
+def _difference_figure(
+    table: pd.DataFrame, groups: list[list[int]], label: str, dots_width: float, width: float
+) -> Figure:
+    count, is_narrow = len(table), width <= ONE_COLUMN
+    figure = new_figure(width, 0.9 + 0.17 * count)
+    ranks, bars = figure.subplots(1, 2, sharey=True, width_ratios=[2.2 if is_narrow else 3.6, dots_width])
     rows = np.arange(count)
     ranks.hlines(rows, table["low"], table["high"], color=PALETTE[0], lw=1)
     ranks.plot(table["mean_rank"], rows, "o", markersize=4, color=PALETTE[0])
-    ranks.set_yticks(rows, rank_labels(table), size=8)
-    ranks.set(ylim=(count - 0.4, -0.6), xlabel=f"mean rank by {label} (1 is best)")
+    ranks.set_yticks(rows, rank_labels(table, width), size=8)
+    ranks.set(ylim=(count - 0.4, -0.6), xlabel=f"mean rank (1 is best)\nby {label}")
     ranks.locator_params(axis="x", integer=True)
     bars.vlines(range(len(groups)), [g[0] for g in groups], [g[-1] for g in groups], color=GREY, lw=0.6)
     dots = np.array([(column, row) for column, group in enumerate(groups) for row in group]).reshape(-1, 2)
@@ -129,10 +167,4 @@ def difference_diagram(ranking: Ranking, name: str, label: str) -> Block:
     for axes in (ranks, bars):
         axes.grid(axis="y", color="#EEEEEE")
         axes.tick_params(axis="y", length=0)
-    caption = (
-        "Mean ranks with 95% intervals. Two methods differ at the 5% level (Wilcoxon's test with Holm's "
-        "correction) exactly when no column on the right has a dot for both."
-    )
-    if len(pairs) < count * (count - 1) // 2:
-        caption += " Methods that never met on the same patients were not tested, and share a column."
-    return Picture(name, " ".join([caption, *marks_note(table)]), figure)
+    return figure

@@ -1,10 +1,13 @@
 """What finished, and the reason for each cell that did not."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from stratabench.report.blocks import Block, Picture, Section, Table, Verbatim
-from stratabench.report.leaderboard.boards import short
+from stratabench.report.leaderboard.boards import fitted
 from stratabench.report.style import PALETTE, new_figure
 from stratabench.report.wording import counted, listed
 
@@ -21,7 +24,7 @@ def failures_section(scores: pd.DataFrame) -> Section:
     if failures.empty:
         return Section("Failures", [])
     blocks: list[Block] = [
-        f"{len(failures):,} of {counted(len(scores), 'cell')} failed or timed out, and rank last: "
+        f"{len(failures):,} of {counted(len(scores), 'fit')} failed or timed out, and rank last: "
         f"{listed(f'{count:,} of {method}' for method, count in failures['method'].value_counts().items())}."
     ]
     shown = failures.drop_duplicates("method").head(_MOST_TRACEBACKS)
@@ -40,14 +43,15 @@ def outcomes(scores: pd.DataFrame) -> str:
 
 def coverage_section(scores: pd.DataFrame) -> Section:
     blocks: list[Block] = [
-        f"{counted(len(scores), 'cell')}: {outcomes(scores) or 'none ran'}. "
-        "A cell is one method on one data set with one seed."
+        f"{counted(len(scores), 'fit')}: {outcomes(scores) or 'none ran'}. "
+        "A fit is one method on one data set with one seed."
     ]
     unfinished = scores[scores["status"] != "ok"]
     if len(unfinished):
         counts = pd.crosstab(scores["method"], scores["status"])
         if counts.sum(axis=1).max() >= _LEAST_CELLS_TO_DRAW:
-            blocks.append(_picture(counts))
+            caption = "A method skips data that it cannot take; that does not count against its rank."
+            blocks.append(Picture.at_both_widths("coverage", caption, partial(_figure, counts)))
         blocks.append(
             Table("unfinished", "Each failure, then each skip, with its reason.", _reasons(unfinished))
         )
@@ -57,25 +61,23 @@ def coverage_section(scores: pd.DataFrame) -> Section:
 def _reasons(unfinished: pd.DataFrame) -> pd.DataFrame:
     keys = ["status", "method", "data", "reason"]
     groups = unfinished.fillna({"reason": ""}).groupby(keys)["seed"]
-    table = groups.agg(cells="size", seeds=lambda seeds: ", ".join(map(str, np.unique(seeds)))).reset_index()
+    table = groups.agg(fits="size", seeds=lambda seeds: ", ".join(map(str, np.unique(seeds)))).reset_index()
     return table.sort_values("status", key=lambda status: status == "skipped", kind="stable")
 
 
-def _picture(counts: pd.DataFrame) -> Picture:
+def _figure(counts: pd.DataFrame, width: float) -> Figure:
     counts = counts.reindex(columns=list(_COLOURS), fill_value=0).sort_values(
         "ok", ascending=False, kind="stable"
     )
-    figure = new_figure(7, 1 + 0.17 * len(counts))
+    figure = new_figure(width, 1.1 + 0.17 * len(counts))
     axes = figure.subplots()
     starts = counts.cumsum(axis=1) - counts
     for status, colour in _COLOURS.items():
         if len(rows := np.flatnonzero(counts[status])):
             widths, left = counts[status].iloc[rows], starts[status].iloc[rows]
             axes.barh(rows, widths, 0.75, left, color=colour, label=_WORDS[status])
-    axes.set_yticks(range(len(counts)), map(short, counts.index), size=8)
-    axes.set(ylim=(len(counts) - 0.4, -0.6), xlabel="cells")
+    axes.set_yticks(range(len(counts)), fitted(counts.index, width), size=8)
+    axes.set(ylim=(len(counts) - 0.4, -0.6), xlabel="fits")
     axes.locator_params(axis="x", integer=True)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return Picture(
-        "coverage", "A method skips data that it cannot take; that does not count against its rank.", figure
-    )
+    figure.legend(loc="outside upper right", ncols=len(_COLOURS), handlelength=1, columnspacing=1)
+    return figure

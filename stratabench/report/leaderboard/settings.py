@@ -1,17 +1,19 @@
 """Each score against each swept setting."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from stratabench.report.blocks import Picture, Section
-from stratabench.report.leaderboard.boards import Board, short
-from stratabench.report.style import PALETTE, new_figure
+from stratabench.report.leaderboard.boards import Board, fitted, short
+from stratabench.report.style import ONE_COLUMN, PALETTE, new_figure
 from stratabench.report.wording import counted
 
 _RUN_SETTINGS = {"k_asked": "k", "patients": "patients", "landmark_asked": "landmark"}
@@ -58,25 +60,32 @@ def _panels(cells: pd.DataFrame) -> Iterator[SweptSetting]:
 
 
 def _picture(board: Board, panels: list[SweptSetting]) -> Picture:
-    caption = f"Mean {board.column.label} over seeds and over the other settings, of the cells that finished."
+    caption = f"Mean {board.column.label} over seeds and over the other settings, of the fits that finished."
     if len(panels) > _MOST_PANELS:
         panels = panels[:_MOST_PANELS]
         caption += f" These are the first {_MOST_PANELS} sweeps."
     leaders = list(board.standings.index[: len(_MARKERS)])
     if len(board.standings) > len(leaders):
         caption += f" The {len(leaders)} best methods are in colour."
-    columns, rows = min(len(panels), _COLUMNS), -(-len(panels) // _COLUMNS)
-    figure = new_figure(max(3.1 * columns, 6), 0.7 + 2.5 * rows)
+    draw = partial(_figure, board, panels, leaders)
+    wide = max(3.1 * min(len(panels), _COLUMNS), 6)
+    return Picture.at_both_widths(f"settings_{board.column.name}", caption, draw, wide)
+
+
+def _figure(board: Board, panels: list[SweptSetting], leaders: list[str], width: float) -> Figure:
+    is_narrow = width <= ONE_COLUMN
+    columns = 1 if is_narrow else min(len(panels), _COLUMNS)
+    rows = -(-len(panels) // columns)
+    figure = new_figure(width, 0.7 + 2.5 * rows)
     legend: dict[str, Line2D] = {}
     for number, panel in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, number, ylabel=board.column.label)
         legend |= _draw(axes, panel, leaders)
     if named := [name for name in leaders if name in legend]:
         handles = [legend[name] for name in named]
-        figure.legend(
-            handles, map(short, named), loc="outside lower center", ncols=max(columns + 1, 3), fontsize=8
-        )
-    return Picture(f"settings_{board.column.name}", caption, figure)
+        key_columns = 2 if is_narrow else max(columns + 1, 3)
+        figure.legend(handles, fitted(named, width), loc="outside lower center", ncols=key_columns)
+    return figure
 
 
 def _draw(axes: Axes, panel: SweptSetting, leaders: list[str]) -> dict[str, Line2D]:

@@ -1,25 +1,26 @@
 """Who leads by each score, how sure that is, and at what cost in time and memory."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from stratabench.evaluation import Ranking
 from stratabench.evaluation._rankings import variant_names
 from stratabench.evaluation.columns import COST, UNCHECKED
 from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.leaderboard.boards import Board, marked, marks_note, met_all, rank_labels, short
-from stratabench.report.style import GREY, PALETTE, new_figure
+from stratabench.report.leaderboard.boards import Board, fitted, marked, marks_note, met_all, rank_labels
+from stratabench.report.style import GREY, ONE_COLUMN, PALETTE, new_figure
 from stratabench.report.wording import cell_text, counted, listed
 
 _MOST_ACROSS = 3
 _MOST_VECTOR_TICKS = 1000
 _COSTS = {column.name: column.label for column in COST}
 _LEAST = {"seconds": 1e-4, "peak_mb": 0.1}
-_KEY_COLUMNS = 4
 
 
 def overview_section(scores: pd.DataFrame, boards: list[Board], untuned: list[Board]) -> Section:
@@ -27,7 +28,7 @@ def overview_section(scores: pd.DataFrame, boards: list[Board], untuned: list[Bo
     finished = scores[scores["status"] == "ok"]
     if finished.empty:
         return Section(
-            "Leaderboard", ["No cell finished, so there is nothing to rank. The reasons are below."]
+            "Leaderboard", ["No fit finished, so there is nothing to rank. The reasons are below."]
         )
     blocks: list[Block] = [f"{_verdict(board)} {_not_counted(board, finished)}".strip() for board in boards]
     if not boards:
@@ -39,7 +40,7 @@ def overview_section(scores: pd.DataFrame, boards: list[Board], untuned: list[Bo
     if any(len(board.standings) > 1 for board in boards):
         blocks.append(_standings_picture(boards))
     meanings = "".join(f" {board.column.meaning}" for board in boards if board.column.meaning)
-    caption = f"Mean scores over the cells that finished; medians of n, k, time and memory.{meanings}"
+    caption = f"Mean scores over the fits that finished; medians of n, k, time and memory.{meanings}"
     if finished["seed"].nunique() > 1:
         caption += " Seed SD is the standard deviation between seeds on one data set."
     return Section("Leaderboard", [*blocks, Table("leaderboard", caption, _table(scores, boards, untuned))])
@@ -162,11 +163,11 @@ def _table(scores: pd.DataFrame, boards: list[Board], untuned: list[Board]) -> p
     cells = _cells_by_row(scores, boards)
     groups = cells.groupby("entrant", sort=False)
     columns |= {name: groups[name].median() for name in ("n", "k", "seconds", "peak_mb")}
-    columns["cells"] = groups.size()
+    columns["fits"] = groups.size()
     if UNCHECKED in cells and cells[UNCHECKED].any():
         columns["unchecked"] = groups[UNCHECKED].any()
     table = pd.concat(columns, axis=1)
-    table = table.dropna(subset="cells").dropna(axis=1, how="all")
+    table = table.dropna(subset="fits").dropna(axis=1, how="all")
     leading = [name for board in boards for name in board.standings.index]
     rows = groups["method"].first().reindex(pd.Index([*leading, *groups.size().index]).unique())
     rows = rows.dropna()
@@ -186,29 +187,44 @@ def _cells_by_row(scores: pd.DataFrame, boards: list[Board]) -> pd.DataFrame:
 
 
 def _standings_picture(boards: list[Board]) -> Picture:
+    across = math.ceil(len(boards) / math.ceil(len(boards) / _MOST_ACROSS))
+    captions = [*map(_standings_caption, boards), *marks_note(*(board.standings for board in boards))]
+    draw = partial(_standings_figure, boards, across)
+    return Picture.at_both_widths(
+        "leaderboard", " ".join(dict.fromkeys(captions)), draw, min(1.5 + 3.6 * across, 9.8)
+    )
+
+
+def _standings_caption(board: Board) -> str:
+    if board.has_several_data_sets:
+        return (
+            "Mean ranks, with 95% intervals over independent data sets. Seeds are averaged first. A method "
+            "ranks last where it failed, and is not compared where it was skipped."
+        )
+    has_seeds = len(board.cells) > len(board.standings)
+    return "The best method is on top." + " A bar is the mean, and each tick is one seed." * has_seeds
+
+
+def _standings_figure(boards: list[Board], across: int, width: float) -> Figure:
     rows = max(len(board.standings) for board in boards)
-    down = math.ceil(len(boards) / _MOST_ACROSS)
-    across = math.ceil(len(boards) / down)
-    figure = new_figure(min(1.5 + 3.6 * across, 9.8), down * (1 + 0.2 * rows))
-    captions = []
+    across = 1 if width <= ONE_COLUMN else across
+    down = math.ceil(len(boards) / across)
+    figure = new_figure(width, down * (1 + 0.2 * rows))
     for number, board in enumerate(boards, 1):
         axes = figure.add_subplot(down, across, number)
-        captions.append(
-            _draw_ranks(axes, board) if board.has_several_data_sets else _draw_scores(axes, board)
-        )
-        names = (
-            rank_labels(board.standings)
-            if board.has_several_data_sets
-            else map(short, marked(board.standings))
-        )
+        if board.has_several_data_sets:
+            _draw_ranks(axes, board)
+            names = rank_labels(board.standings, width)
+        else:
+            _draw_scores(axes, board)
+            names = fitted(marked(board.standings), width)
         axes.set_yticks(range(len(board.standings)), names, size=8)
         axes.set(ylim=(rows - 0.4, -0.6), title=board.column.title)
         axes.tick_params(axis="y", length=0)
-    captions += marks_note(*(board.standings for board in boards))
-    return Picture("leaderboard", " ".join(dict.fromkeys(captions)), figure)
+    return figure
 
 
-def _draw_ranks(axes: Axes, board: Board) -> str:
+def _draw_ranks(axes: Axes, board: Board) -> None:
     table = board.standings
     rows = np.arange(len(table))
     axes.hlines(rows, table["low"], table["high"], color=PALETTE[0])
@@ -216,27 +232,20 @@ def _draw_ranks(axes: Axes, board: Board) -> str:
     axes.set(xlim=(0.5, table["of"].max() + 0.5), xlabel="mean rank (1 is best)")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.grid(axis="y", color="#EEEEEE")
-    return (
-        "Mean ranks, with 95% intervals over independent data sets. Seeds are averaged first. A method "
-        "ranks last where it failed, and meets nobody where it was skipped."
-    )
 
 
-def _draw_scores(axes: Axes, board: Board) -> str:
+def _draw_scores(axes: Axes, board: Board) -> None:
     table, cells = board.standings, board.cells
     axes.barh(range(len(table)), table["mean_score"].fillna(0), 0.7, color=PALETTE[4])
     label = board.column.label if board.column.sign > 0 else f"{board.column.label}, lower is better"
     axes.set_xlabel(label)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=board.column.kind == "count"))
-    caption = "The best method is on top."
     if len(cells) > len(table):
         ticks = cells["value"], table.index.get_indexer(cells["entrant"])
         axes.plot(*ticks, "|", color="black", alpha=0.6, rasterized=len(cells) > _MOST_VECTOR_TICKS)
-        caption = "The best method is on top. A bar is the mean, and each tick is one seed."
     if board.column.is_p:
         axes.axvline(-np.log10(0.05), color=GREY, ls=":")
-        axes.set_xlabel(f"{label} (dotted: p = 0.05)")
-    return caption
+        axes.set_xlabel(f"{label}\n(dotted: p = 0.05)")
 
 
 def cost_section(boards: list[Board]) -> Section:
@@ -244,8 +253,7 @@ def cost_section(boards: list[Board]) -> Section:
 
 
 def _cost_picture(board: Board) -> Picture | None:
-    by_rank = board.has_several_data_sets
-    if not by_rank:
+    if not board.has_several_data_sets:
         measure, label = "mean_score", board.column.label
     elif met_all(board.standings.dropna(subset="mean_rank")):
         measure, label = "mean_rank", f"mean rank by {board.column.label}"
@@ -256,10 +264,21 @@ def _cost_picture(board: Board) -> Picture | None:
     costs = finished.groupby("entrant")[list(_COSTS)].median().reindex(merit.index).dropna(axis=1, how="all")
     if len(merit) < 2 or costs.empty:
         return None
-    key_rows = -(-len(merit) // _KEY_COLUMNS)
-    figure = new_figure(8.5, 3 + 0.17 * key_rows)
-    plots, key = figure.subfigures(2, 1, height_ratios=[2.9, 0.1 + 0.17 * key_rows], squeeze=False)[:, 0]
-    panels = plots.subplots(1, costs.shape[1], sharey=True, squeeze=False)[0]
+    caption = (
+        "Medians over each method's finished fits; top left is best. Orange marks the methods that no other "
+        "beats on both axes."
+    )
+    draw = partial(_cost_figure, board, merit, costs, label)
+    return Picture.at_both_widths("cost", " ".join([caption, *marks_note(board.standings)]), draw, 8.5)
+
+
+def _cost_figure(board: Board, merit: pd.Series, costs: pd.DataFrame, label: str, width: float) -> Figure:
+    down, key_columns = (costs.shape[1], 2) if width <= ONE_COLUMN else (1, 4)
+    key_rows = -(-len(merit) // key_columns)
+    heights = [2.9 * down, 0.1 + 0.17 * key_rows]
+    figure = new_figure(width, sum(heights))
+    plots, key = figure.subfigures(2, 1, height_ratios=heights, squeeze=False)[:, 0]
+    panels = plots.subplots(down, costs.shape[1] // down, sharey=True, squeeze=False).ravel()
     for axes, (name, cost) in zip(panels, costs.items(), strict=True):
         cost = cost.clip(lower=_LEAST[name])
         colours = np.where(_unbeaten(cost), PALETTE[1], "#D8E3EC")
@@ -275,16 +294,14 @@ def _cost_picture(board: Board) -> Picture | None:
         )
     margin = 0.08 * np.ptp(merit) or 0.5
     limits = (merit.min() - margin, merit.max() + margin)
-    panels[0].set(ylim=limits[::-1] if by_rank or board.column.sign < 0 else limits, ylabel=label)
+    panels[0].set_ylim(limits[::-1] if board.has_several_data_sets or board.column.sign < 0 else limits)
+    for axes in panels[:down]:
+        axes.set_ylabel(label)
+    names = fitted(marked(board.standings)[merit.index], width)
     for column, start in enumerate(range(0, len(merit), key_rows)):
-        names = enumerate(marked(board.standings)[merit.index[start : start + key_rows]], start + 1)
-        text = "\n".join(f"{place}  {short(name)}" for place, name in names)
-        key.text(0.07 + 0.235 * column, 0.95, text, va="top", size=8, linespacing=1.4)
-    caption = (
-        "Medians over each method's finished cells; top left is best. Orange marks the methods that no other "
-        "beats on both axes."
-    )
-    return Picture("cost", " ".join([caption, *marks_note(board.standings)]), figure)
+        lines = (f"{place}  {name}" for place, name in enumerate(names[start : start + key_rows], start + 1))
+        key.text(0.02 + 0.98 * column / key_columns, 0.95, "\n".join(lines), va="top", size=7.5)
+    return figure
 
 
 def _unbeaten(cost: pd.Series) -> np.ndarray:

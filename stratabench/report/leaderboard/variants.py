@@ -1,11 +1,14 @@
 """The ablation: the variants of each method, compared in pairs."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from stratabench.evaluation import compare_variants
 from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.leaderboard.boards import Board, short
+from stratabench.report.leaderboard.boards import Board, fitted
 from stratabench.report.style import GREY, PALETTE, new_figure
 from stratabench.report.wording import LEVEL, counted
 
@@ -46,19 +49,25 @@ def _blocks(scores: pd.DataFrame, board: Board) -> list[Block]:
 
 
 def _picture(pairs: pd.DataFrame, board: Board) -> Picture:
-    figure = new_figure(height=0.8 + 0.22 * len(pairs))
+    caption = (
+        "Mean differences over families, with 95% intervals. A dot is filled where Wilcoxon's test is "
+        "significant at the 5% level after Holm's correction."
+    )
+    return Picture.at_both_widths(f"variants_{board.column.name}", caption, partial(_figure, pairs, board))
+
+
+def _figure(pairs: pd.DataFrame, board: Board, width: float) -> Figure:
+    figure = new_figure(width, 0.9 + 0.34 * len(pairs))
     axes = figure.subplots()
     rows = np.arange(len(pairs))
     axes.axvline(0, color=GREY, lw=0.8)
     axes.hlines(rows, pairs["low"], pairs["high"], color=PALETTE[0], lw=1)
     fills = np.where(pairs["p_holm"] <= LEVEL, PALETTE[0], "white")
     axes.scatter(pairs["mean_difference"], rows, 20, fills, edgecolors=PALETTE[0], zorder=3)
-    names = [f"{short(pair.first)} against {short(pair.second)}" for pair in pairs.itertuples()]
+    variants = pd.unique(pairs[["first", "second"]].to_numpy().ravel())
+    named = dict(zip(variants, fitted(variants, width), strict=True))
+    names = [f"{named[pair.first]}\nagainst {named[pair.second]}" for pair in pairs.itertuples()]
     axes.set_yticks(rows, names, size=8)
-    axes.set(ylim=(len(pairs) - 0.4, -0.6), xlabel=f"advantage of the first in {board.column.label}")
+    axes.set(ylim=(len(pairs) - 0.4, -0.6), xlabel=f"advantage of the first\nin {board.column.label}")
     axes.tick_params(axis="y", length=0)
-    caption = (
-        "Mean differences over families, with 95% intervals. A dot is filled where Wilcoxon's test is "
-        "significant at the 5% level after Holm's correction."
-    )
-    return Picture(f"variants_{board.column.name}", caption, figure)
+    return figure

@@ -14,6 +14,7 @@ from stratabench.report.page import render_page
 from stratabench.report.run.findings import Heading, Procedure
 from stratabench.report.run.paper import PAPER, Credits, Paper
 from stratabench.report.run.summary import summary_table, varying_settings
+from stratabench.report.style import ONE_COLUMN
 from stratabench.report.survival_curves import curves_note, kaplan_meier_figure
 from stratabench.report.wording import time_axis
 from stratabench.storage.folders import writing
@@ -65,7 +66,7 @@ def write_run_page(run: RunContents, out: Path) -> list[str]:
             *leaderboard[1:],
             *([paper.section()] if is_scored else []),
             Section("Survival curves", _curves(run)),
-            Section("Every cell", [Table("scores", "Every score of every cell.", cells)]),
+            Section("Every fit", [Table("scores", "Every score of every fit.", cells)]),
         ]
     sections.append(Section("Command", [Verbatim(command) for command in run.commands]))
     pictures = [block for section in leaderboard for block in section.blocks if isinstance(block, Picture)]
@@ -108,7 +109,7 @@ def _curves(run: RunContents) -> list[Block]:
     blocks: list[Block] = []
     if len(shown) < len(scored):
         blocks.append(
-            f"Curves for {len(shown)} of {len(scored):,} cells: the first seed of the first settings, "
+            f"Curves for {len(shown)} of {len(scored):,} fits: the first seed of the first settings, "
             "whatever their scores."
         )
     for _, row in shown.iterrows():
@@ -117,8 +118,8 @@ def _curves(run: RunContents) -> list[Block]:
             run.time_unit(row), None if pd.isna(landmark) else f"the landmark at {landmark:g}"
         )
         labels, survival = run.labels(row), run.survival(row)
-        figure = kaplan_meier_figure(labels, survival, time_label)
-        figure.suptitle(f"{row['method']} on {row['data']}")
+        figure = kaplan_meier_figure(labels, survival, time_label, width=ONE_COLUMN)
+        figure.suptitle(f"{row['method']} on {row['data']}", wrap=True)
         details = "".join(f", {name} {row[name]}" for name in [*settings, "seed"] if pd.notna(row[name]))
         caption = (
             f"{row['method']} on {row['data']}{details}. Permutation log-rank p = {row['logrank_p']:.2g}. "

@@ -31,11 +31,11 @@ def summary_table(
     keys = ["data", *varying_settings(scores), "method"]
     if len(scores) <= most_rows and not scores.duplicated(keys).any():
         seed = ["seed"] if scores["seed"].nunique() > 1 else []
-        return scores[[*keys, *seed, "status", *shown]], "One row for each cell."
+        return scores[[*keys, *seed, "status", *shown]], "One row for each fit."
     over = "seeds"
     if len(scores[keys].drop_duplicates()) > most_rows:
-        keys, over = ["method"], "all cells that each method finished, which may not be the same for each"
+        keys, over = ["method"], "all fits that each method finished, which may not be the same for each"
     groups = scores.assign(ok=scores["status"] == "ok").groupby(keys, dropna=False, sort=False)
     averages = {name: (name, "median" if columns[name].is_p else "mean") for name in shown}
-    table = groups.agg(cells=("ok", "size"), ok=("ok", "sum"), **averages).reset_index()
+    table = groups.agg(fits=("ok", "size"), ok=("ok", "sum"), **averages).reset_index()
     return table, f"Means (medians of p-values) over {over}."
