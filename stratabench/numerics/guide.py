@@ -160,13 +160,16 @@ class _LogisticNull(NullModel):
 
 
 class _CoxNull(NullModel):
-    """With Breslow's rule for ties."""
+    """With Breslow's rule for ties, also in the covariates' fit: under another, their score would not be 0,
+    and any column that goes with them would inherit it."""
 
     def __init__(self, guide: Guide) -> None:
         time, entry = guide.clock
         self._nuisance = standardised(guide.covariates)[0]
-        linear = guide.covariates @ guide.effects(guide.covariates)
-        risk = np.exp(np.clip(linear - linear.mean(), -15, 15))
+        risk = np.ones(len(guide))
+        if guide.covariates.shape[1] and guide.event.any():
+            fit = fit_cox(self._nuisance, time, guide.event, _RIDGE, entry, "breslow")
+            risk = np.exp(np.clip(self._nuisance @ np.nan_to_num(fit.coefficients), -15, 15))
         moments, deaths = np.unique(time[guide.event], return_counts=True)
         # Going back in time, a patient joins the risk set at their last moment and leaves it at their entry.
         last = np.searchsorted(moments, time, "right")
