@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import NUMBERS, Views
-from stratabench.evaluation._labels import group_codes, matched, times_and_events
-from stratabench.evaluation.survival.risk_sets import tested, truncated_contrast
-from stratabench.evaluation.survival.sample import entry_times, set_apart, study_codes
+from stratabench.cohort.endpoint import STUDY
+from stratabench.evaluation._labels import matched
+from stratabench.evaluation.survival.logrank import logrank_test
+from stratabench.evaluation.survival.sample import study_codes
 from stratabench.numerics.features import filled, standardise
-from stratabench.numerics.random import stream
 
 _MOST_FEATURES = 2000
 
@@ -66,7 +66,7 @@ def stratified_logrank(
     strata : pandas.Series
         Each patient's stratum. Those without one form another.
     seed : int, default 0
-        Seeds the permutations within strata, which check p where a cluster expects under five events.
+        Seeds the permutations within strata, which check p where few events can be compared.
 
     Returns
     -------
@@ -74,15 +74,6 @@ def stratified_logrank(
         Where no stratum holds two clusters, df is 0 and p is 1.
     """
     labels, survival = matched(labels, survival)
-    time, event = times_and_events(survival)
-    if not event.any():
-        return 0.0, 0, 1.0
     codes = pd.factorize(strata.reindex(labels.index), use_na_sentinel=False)[0]
-    codes = codes + study_codes(survival) * (codes.max() + 1)
-    time, entry = set_apart(time, entry_times(survival), codes)
-    return tested(
-        lambda groups: truncated_contrast(groups, time, event, entry),
-        group_codes(labels),
-        stream(seed, "stratified log-rank"),
-        codes,
-    )
+    crossed = codes + study_codes(survival) * len(codes)
+    return logrank_test(labels, survival.assign(**{STUDY: crossed}), seed=seed)[:3]

@@ -88,9 +88,8 @@ def endpoint_test(labels: pd.Series, endpoint: Endpoint, *, seed: int = 0) -> En
     elif endpoint.kind == "competing" and "entry" not in table:
         sample = ordered_sample(labels, table)
         outcome = (sample.time, sample.event, table["competing"][sample.patients].to_numpy(bool))
-        studies = study_codes(table, sample.patients)
-        contrast = partial(_gray_within, outcome, studies)
-        found = tested(contrast, sample.groups, stream(seed, "Gray"), studies)
+        contrast = partial(_gray_within, outcome, sample.studies)
+        found = tested(contrast, sample.groups, stream(seed, "Gray"), sample.studies)
     else:
         found = logrank_test(labels, table, seed=seed)[:3]
     return EndpointTest(endpoint.name, endpoint.kind, test, *found, len(labels), events)
@@ -140,7 +139,7 @@ def endpoint_tests(
     """
     rows = []
     for endpoint in endpoints:
-        if landmark and endpoint.kind != "binary":
+        if endpoint.kind != "binary":
             endpoint = replace(endpoint, table=survival_from(endpoint.table, landmark))
         rows.append(endpoint_test(labels, endpoint, seed=seed))
     table = pd.DataFrame(rows, columns=EndpointTest._fields)

@@ -116,7 +116,8 @@ def _rejections(design: ClusterDesign, level: float, draws: int, rng: np.random.
         elif asymptotic <= min(10 * level, 0.25) and _within_reach(
             Permutations(tries[0], line), tests[0][0], level, rng
         ):
-            test = logrank_of(Sample(pd.RangeIndex(len(time)), tries[0], time, event), seed)
+            sample = Sample(pd.RangeIndex(len(time)), tries[0], time, event, np.zeros(len(time), int))
+            test = logrank_of(sample, seed)
             counts["ours"] += test.p <= level
             counts["plain permutations"] += test.p_shuffle <= level
     if design.tries > 1:

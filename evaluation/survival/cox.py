@@ -11,9 +11,8 @@ from stratabench.evaluation._labels import is_noise, matched
 from stratabench.evaluation._p_values import FEWEST_EXPECTED, SMALLEST_P, asymptotic_p
 from stratabench.evaluation.survival.covariates import design
 from stratabench.evaluation.survival.curves import Z_95, kaplan_meier
-from stratabench.evaluation.survival.risk_sets import truncated_contrast
+from stratabench.evaluation.survival.risk_sets import permuted_within, truncated_contrast
 from stratabench.evaluation.survival.sample import Sample, ordered_sample
-from stratabench.evaluation.survival.statistic import fewest_expected, timeline
 from stratabench.numerics.random import stream
 from stratabench.numerics.regression import CoxFit, PartialLikelihood, concordant_pairs, fit_cox
 
@@ -268,22 +267,19 @@ def _with_clusters(given: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def _bartlett(given: np.ndarray, sample: Sample, small: CoxFit, rng: np.random.Generator) -> float:
     """Clusters that expect few events inflate the statistic. Its mean over permutations says by how much."""
-    _, groups, time, event, entry = sample
-    if entry is None:
-        fewest = fewest_expected(groups, event, timeline(time, event))
-    else:
-        fewest = truncated_contrast(groups, time, event, entry).expected.min()
-    if fewest >= FEWEST_EXPECTED:
+    _, groups, time, event, studies, entry = sample
+    if truncated_contrast(groups, time, event, entry).fewest_events() >= FEWEST_EXPECTED:
         return 1.0
     permutations = np.clip(min(800 // int(groups.max()), 200_000 // len(time)), 20, 200)
-    fits = [fit_sample(_with_clusters(given, rng.permutation(groups)), sample) for _ in range(permutations)]
+    drawn = (permuted_within(groups, studies, rng) for _ in range(permutations))
+    fits = [fit_sample(_with_clusters(given, own), sample) for own in drawn]
     chi2 = sum(2 * (fit.log_likelihood - small.log_likelihood) for fit in fits)
     return max(chi2 / max(sum(fit.rank - small.rank for fit in fits), 1), 1.0)
 
 
 def _cross_validate(designs: tuple[np.ndarray, ...], sample: Sample, seed: int) -> list[float]:
     """Pairs are compared within a fold only, since risks from different fits share no scale."""
-    _, _, time, event, entry = sample
+    time, event, entry = sample.time, sample.event, sample.entry
     counts, rng = np.zeros((len(designs), 2)), stream(seed, "concordance")
     for _ in range(np.clip(5000 // len(time), 1, _MOST_REPEATS)):
         drawn = rng.permutation(len(time))[:_MOST_VALIDATED]

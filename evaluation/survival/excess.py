@@ -6,7 +6,7 @@ import pandas as pd
 from stratabench.cohort import Endpoint
 from stratabench.evaluation.survival.competing import gray_contrast
 from stratabench.evaluation.survival.risk_sets import truncated_contrast
-from stratabench.evaluation.survival.sample import study_codes
+from stratabench.evaluation.survival.sample import entry_times, study_codes
 
 
 def observed_over_expected(labels: pd.Series, endpoint: Endpoint) -> pd.Series:
@@ -24,9 +24,8 @@ def _counts(labels: pd.Series, table: pd.DataFrame, endpoint: Endpoint) -> pd.Da
         expected = np.bincount(groups) * event.mean()
     else:
         time = table["time"].to_numpy(dtype=float)
-        entry = table["entry"].to_numpy() if "entry" in table else np.zeros(len(time))
-        if endpoint.kind == "competing" and not entry.any():
+        if endpoint.kind == "competing" and "entry" not in table:
             expected = gray_contrast(groups, time, event, table["competing"].to_numpy(bool)).expected
         else:
-            expected = truncated_contrast(groups, time, event, np.where(entry > 0, entry, -1)).expected
+            expected = truncated_contrast(groups, time, event, entry_times(table)).expected
     return pd.DataFrame({"observed": np.bincount(groups, event), "expected": expected}, clusters)

@@ -1,5 +1,6 @@
 """The log-rank test, with a p that holds for small clusters, strong effects and unequal follow-up."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from stratabench.evaluation._p_values import asymptotic_p
 from stratabench.evaluation.survival.conditional import Conditional
 from stratabench.evaluation.survival.permutations import Permutations
 from stratabench.evaluation.survival.risk_sets import tested, truncated_contrast
-from stratabench.evaluation.survival.sample import Sample, ordered_sample, study_codes
+from stratabench.evaluation.survival.sample import Sample, ordered_sample
 from stratabench.evaluation.survival.statistic import chi_square, fewest_expected, rounding, timeline
 from stratabench.evaluation.survival.tail import Tail, tail
 from stratabench.numerics.random import stream
@@ -92,18 +93,18 @@ def logrank_test(labels: pd.Series, survival: pd.DataFrame, *, seed: int = 0) ->
     >>> print(f"{test.p:.3f}, where the chi-square tail gives {test.p_asymptotic:.3f}")
     0.100, where the chi-square tail gives 0.025
     """
-    sample = ordered_sample(labels, survival)
-    return logrank_of(sample, seed, study_codes(survival, sample.patients))
+    return logrank_of(ordered_sample(labels, survival), seed)
 
 
-def logrank_of(sample: Sample, seed: int, strata: np.ndarray | None = None) -> LogRank:
-    _, groups, time, event, entry = sample
+def logrank_of(sample: Sample, seed: int) -> LogRank:
+    _, groups, time, event, studies, entry = sample
     n, events = len(groups), int(event.sum())
     if not events or not groups.any():
         return LogRank(0.0, 0, 1.0, 0.0, 0.0, 1.0, 1.0, np.nan, False, n, events)
     rng = stream(seed, "log-rank")
     if entry is not None:
-        chi2, df, p = tested(lambda dealt: truncated_contrast(dealt, time, event, entry), groups, rng, strata)
+        contrast = partial(truncated_contrast, time=time, event=event, entry=entry)
+        chi2, df, p = tested(contrast, groups, rng, studies)
         return LogRank(
             chi2, df, p, float(np.log10(p)), 0.0, p, asymptotic_p(chi2, df), np.nan, False, n, events
         )

@@ -18,12 +18,25 @@ class Contrast(NamedTuple):
     expected: np.ndarray
     covariance: np.ndarray
 
+    def _axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The variances of the independent contrasts, and those as columns."""
+        variances, directions = np.linalg.eigh(self.covariance)
+        free = variances > 1e-9 * max(variances.max(), 1)
+        return variances[free], directions[:, free]
+
     def chi_square(self) -> tuple[float, int]:
         """The statistic and its degrees of freedom."""
-        strengths, directions = np.linalg.eigh(self.covariance)
-        free = strengths > 1e-9 * max(strengths.max(), 1)
-        along = (self.observed - self.expected) @ directions[:, free]
-        return float((along**2 / strengths[free]).sum()), int(free.sum())
+        variances, directions = self._axes()
+        along = (self.observed - self.expected) @ directions
+        return float((along**2 / variances).sum()), len(variances)
+
+    def fewest_events(self) -> float:
+        """The expected events behind the weakest contrast.
+
+        A group may expect many, and yet have nearly all of them in a stratum of its own, where they are
+        compared with nothing. The variance shows that: among groups of one size it is each one's events.
+        """
+        return float(self._axes()[0].min(initial=self.expected.min()))
 
 
 def tally(groups: np.ndarray, rows: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
@@ -44,11 +57,11 @@ def ending(groups: np.ndarray, time: np.ndarray, ended: np.ndarray, moments: np.
 
 
 def truncated_contrast(
-    groups: np.ndarray, time: np.ndarray, event: np.ndarray, entry: np.ndarray
+    groups: np.ndarray, time: np.ndarray, event: np.ndarray, entry: np.ndarray | None
 ) -> Contrast:
     """The log-rank sums, with each patient at risk after `entry` and up to `time`."""
     moments = np.unique(time[event])
-    at_risk = reaching(groups, time, moments) - reaching(groups, entry, moments)
+    at_risk = reaching(groups, time, moments) - (0 if entry is None else reaching(groups, entry, moments))
     deaths = ending(groups, time, event, moments)
     everyone, died = at_risk.sum(axis=1), deaths.sum(axis=1)
     shares = at_risk / everyone[:, None]
@@ -58,28 +71,32 @@ def truncated_contrast(
     )
 
 
+def permuted_within(groups: np.ndarray, strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    permuted = np.empty_like(groups)
+    permuted[np.argsort(strata, kind="stable")] = groups[np.lexsort((rng.random(len(groups)), strata))]
+    return permuted
+
+
 def tested(
     contrast_of: Callable[[np.ndarray], Contrast],
     groups: np.ndarray,
     rng: np.random.Generator,
-    strata: np.ndarray | None = None,
+    strata: np.ndarray,
 ) -> tuple[float, int, float]:
     """The chi-square, its degrees of freedom and p.
 
-    The chi-square tail is too thin where a group expects under five events. The p is then the larger of that
-    tail and the share of permuted labels that reach the statistic (Besag & Clifford 1991).
-    Labels are permuted within any `strata`.
+    The chi-square tail is too thin where a contrast rests on under five events. The p is then the larger of
+    that tail and the share of labels, permuted within `strata`, that reach the statistic (Besag & Clifford
+    1991).
     """
     contrast = contrast_of(groups)
     chi2, df = contrast.chi_square()
     p = asymptotic_p(chi2, df)
-    if not df or contrast.expected.min() >= FEWEST_EXPECTED:
+    if not df or contrast.fewest_events() >= FEWEST_EXPECTED:
         return chi2, df, p
-    hits, strata = 0, np.zeros(len(groups)) if strata is None else strata
-    places = np.argsort(np.argsort(strata, kind="stable"))
+    hits = 0
     for drawn in range(1, _MOST_PERMUTATIONS + 1):
-        permuted = groups[np.lexsort((rng.random(len(groups)), strata))][places]
-        hits += contrast_of(permuted).chi_square()[0] >= chi2 * (1 - 1e-9)
+        hits += contrast_of(permuted_within(groups, strata, rng)).chi_square()[0] >= chi2 * (1 - 1e-9)
         if hits == _HITS:
             return chi2, df, max(p, hits / drawn)
     return chi2, df, max(p, (hits + 1) / (_MOST_PERMUTATIONS + 1))

@@ -9,17 +9,20 @@ from stratabench.cohort.endpoint import STUDY
 from stratabench.errors import InputError, some_of
 from stratabench.evaluation._labels import MAX_CLUSTERS, group_codes, matched, times_and_events
 
+_JUST_BEFORE_0 = -1e-300  # Whoever was there from the start is at risk at time 0 too.
+
 
 class Sample(NamedTuple):
     """Patients in order of time, deaths first; then by group, so that neither IDs nor names matter.
 
-    Where the table names studies, the times are those of `set_apart`.
+    Where the table names studies, the times are those of `_set_apart`.
     """
 
     patients: pd.Index
     groups: np.ndarray
     time: np.ndarray
     event: np.ndarray
+    studies: np.ndarray
     entry: np.ndarray | None = None
 
 
@@ -28,22 +31,21 @@ def ordered_sample(labels: pd.Series, survival: pd.DataFrame) -> Sample:
     groups, (time, event) = group_codes(labels), times_and_events(survival)
     if groups.max(initial=0) > MAX_CLUSTERS:
         raise InputError(f"The log-rank test takes up to {MAX_CLUSTERS} clusters, not {groups.max() + 1:,}.")
-    entry = entry_times(survival)
+    entry, studies = entry_times(survival), study_codes(survival)
     if STUDY in survival:
-        time, entry = set_apart(time, entry, study_codes(survival))
+        time, entry = _set_apart(time, entry, studies)
     further = [survival[name].to_numpy() for name in ("competing", "entry") if name in survival]
     order = np.lexsort((*further, groups, ~event, time))
-    arrays = (groups[order].astype(np.uint8), time[order], event[order])
+    arrays = (groups[order].astype(np.uint8), time[order], event[order], studies[order])
     return Sample(labels.index[order], *arrays, None if entry is None else entry[order])
 
 
-def study_codes(table: pd.DataFrame, patients: pd.Index | None = None) -> np.ndarray:
+def study_codes(table: pd.DataFrame) -> np.ndarray:
     """Each patient's study as a number, which is 0 for all where the table names none."""
-    table = table if patients is None else table.loc[patients]
     return pd.factorize(table[STUDY], sort=True)[0] if STUDY in table else np.zeros(len(table), int)
 
 
-def set_apart(
+def _set_apart(
     time: np.ndarray, entry: np.ndarray | None, strata: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Times and entries, with each stratum's in an interval of its own, so that no risk set spans two."""
@@ -56,6 +58,7 @@ def entry_times(survival: pd.DataFrame) -> np.ndarray | None:
     """When each patient came under observation, or None if all did at time 0."""
     if "entry" not in survival or not (entry := survival["entry"].to_numpy(dtype=float)).any():
         return None
+    entry = np.where(entry == 0, _JUST_BEFORE_0, entry)
     if (wrong := ~(entry < survival["time"].to_numpy(dtype=float))).any():
         raise InputError(
             f"A patient's entry must be before their time, and is not for {some_of(survival.index[wrong])}. "

@@ -85,8 +85,7 @@ def command(
         tested = table.index[table["logrank_p"].notna()]
         if loaded.survival is None or tested.empty:
             raise InputError("--best needs a log-rank p, and no column has one. Add a survival table.")
-        start = table["landmark"].max()
-        survival = survival_from(loaded.survival, start if start > 0 else None)
+        survival = survival_from(loaded.survival, table["landmark"].fillna(0).max())
         people = one_per_subject(clusterings.index, loaded.views)
         winner = evaluation.best_of_tries(clusterings.loc[people, tested], survival, seed=seed)
         table.loc[winner.name, ["best_of_p", "best_of_log10_error"]] = winner.p, winner.log10_error

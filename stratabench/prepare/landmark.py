@@ -51,8 +51,11 @@ def views_until(cohort: Cohort, landmark: float | None) -> Views:
 
 
 def survival_from(survival: pd.DataFrame, landmark: float | None) -> pd.DataFrame:
-    """The subjects who are still at risk after the landmark, with the clock started there."""
-    if landmark is None:
+    """The subjects who are still at risk after the landmark, with the clock started there.
+
+    A landmark of 0 changes nothing, so an event at time 0 still counts.
+    """
+    if not landmark:
         return survival
     at_risk = survival[survival["time"] > landmark]
     clocks = at_risk.columns.intersection(["time", "entry"])

@@ -72,3 +72,8 @@ def test_entry_moves_with_the_clock_and_no_landmark_changes_nothing():
     cohort = visited([[0, 1]])
     assert survival_from(survival, None) is survival and views_until(cohort, None) is cohort.views
     assert views_until(Cohort(), 5).frames == {}
+
+
+def test_a_landmark_of_0_keeps_an_event_at_time_0():
+    survival = pd.DataFrame({"time": [0.0, 3], "event": True})
+    assert survival_from(survival, 0).equals(survival)

@@ -47,7 +47,7 @@ class Outcome:
         for endpoint in result.cohort.endpoints:
             table = endpoint.table
             if endpoint.kind != "binary":
-                table = survival_from(table, result.landmark or None)
+                table = survival_from(table, result.landmark)
             own = result.independent(table)
             outcomes.append(cls(result, replace(endpoint, table=table.loc[own.index]), own))
         return outcomes

@@ -137,11 +137,11 @@ def test_the_correction_is_the_statistics_mean_over_all_labelings():
 
 
 def test_no_correction_is_made_from_five_expected_events():
-    """Pairs of patients die together, so each cluster expects half of the events."""
-    table = pd.DataFrame({"time": np.arange(12) // 2 + 1.0, "age": np.arange(12) * 5.0 % 12})
-    labels = pd.Series(np.arange(12) % 2)
+    """Pairs of patients die together. Allowing for those ties, each cluster has 5.04 events, or 4.38."""
+    table = pd.DataFrame({"time": np.arange(14) // 2 + 1.0, "age": np.arange(14) * 5.0 % 14})
+    labels = pd.Series(np.arange(14) % 2)
     ample, few = (
-        adjusted_cox(labels, table.assign(event=table["time"] <= last), table[["age"]]) for last in (6, 4)
+        adjusted_cox(labels, table.assign(event=table["time"] <= last), table[["age"]]) for last in (6, 5)
     )
     assert ample.correction == 1 < few.correction
 
