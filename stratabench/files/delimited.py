@@ -89,7 +89,7 @@ class TextSheet(RawSheet):
     def __init__(self, path: Path, name: str, settings: FileSettings) -> None:
         super().__init__(name, path.name)
         self.path, self.settings = path, settings
-        self._text = text = read_text(path, settings.encoding)
+        self.text = text = read_text(path, settings.encoding)
         if "\0" in text[:4000]:
             raise InputError(
                 f"{path.name} is not a text table. Save it as CSV in UTF-8, or correct its extension."
@@ -100,13 +100,13 @@ class TextSheet(RawSheet):
         _require_size(text, self._separator, path.name)
 
     def rows(self, literal: bool = False) -> Iterator[Row]:
-        lines: Iterable[str] = (line[0] for line in _LINE.finditer(self._text))
+        lines: Iterable[str] = (line[0] for line in _LINE.finditer(self.text))
         if literal and self._separator == "\t":
             yield from map(_split_at_tabs, lines)
             return
         if self._separator == " ":
             lines = (line.strip() + "\n" for line in lines)
-        if self._text.startswith('"'):
+        if self.text.startswith('"'):
             lines = map(_with_doubled_quotes, lines)
         try:
             yield from csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
@@ -117,13 +117,10 @@ class TextSheet(RawSheet):
 
     @property
     def height(self) -> int:
-        return self._text.count("\n")
-
-    def mentions(self, word: str) -> bool:
-        return word in self._text
+        return self.text.count("\n")
 
     def table(self, source: str, settings: FileSettings) -> RawTable:
-        table = _read_matrix(self._text, self._separator, self.rows(), source, settings)
+        table = _read_matrix(self.text, self._separator, self.rows(), source, settings)
         return table or table_from_rows(self.rows(), source, settings, semicolons=self._separator == ";")
 
 

@@ -90,9 +90,10 @@ class RawSheet:
         """The number of rows, or a few more."""
         return len(self._cells)
 
-    def mentions(self, word: str) -> bool:
-        """Whether some row starts with this cell."""
-        return any(row[:1] == [word] for row in self.rows())
+    @cached_property
+    def text(self) -> str:
+        """All the lines, with tabs between the cells unless a text file has its own separator."""
+        return "\n".join(map("\t".join, self.rows()))
 
     @cached_property
     def head(self) -> list[Row]:

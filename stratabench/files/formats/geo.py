@@ -16,7 +16,7 @@ from stratabench.files.sheet import Part, Parts, RawSheet, frame_part
 
 FORMAT = "GEO series matrix"
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
-_DESCRIPTIONS = re.compile(r"!Sample_(title|source_name_ch\d)")
+_DESCRIPTIONS = re.compile(r"!sample_(title|source_name(_ch\d)?)", re.IGNORECASE)
 # Within brackets these marks belong to a key, as in `status (0: alive; 1: dead): 1`.
 _NEXT_KEY = re.compile(r";\s*(?=[^;:]+: )(?![^()]*\))")
 _BRACKETED = re.compile(r"\([^()]*\)")
@@ -34,7 +34,7 @@ def parts(sheet: RawSheet) -> Parts | None:
             break
         lines.append(row)
     header, first = next(rows, None), next(rows, None)
-    if header is None or first is None or not sheet.mentions(_END):
+    if header is None or first is None or _END not in sheet.text:
         raise InputError(f"{sheet.source} ends before the line {_END}. Download it again.")
     limits.require_readable_shape(sheet.height, len(header), sheet.source)
     samples, has_values = sample_table(lines, [name for name in header[1:] if name]), first[0] != _END
@@ -76,7 +76,7 @@ def sample_table(lines: list[Row], accessions: Row) -> pd.DataFrame:
     """Characteristics go by their keys, since a sample that lacks one has the later ones moved up a line."""
     columns: dict[str, dict[str, str]] = defaultdict(dict)
     spelled: dict[str, str] = {}
-    for number, (tag, *cells) in enumerate(line for line in lines if line[0].startswith("!Sample_char")):
+    for number, (tag, *cells) in enumerate(own for own in lines if own[0].lower().startswith("!sample_char")):
         channel = f" (channel {tag[-1]})" if tag[-1] in "23456789" else ""
         for accession, cell in zip(accessions, cells, strict=False):
             for pair in filter(None, _NEXT_KEY.split(cell.strip())):
