@@ -91,17 +91,19 @@ class Converter:
 
     Data frames, matrices with dimnames and `dist` objects become DataFrames, and named vectors become
     Series. Other vectors are arrays. Lists with names become dictionaries. Integers and logical values become
-    floats where one of them is missing. Rows without names are numbered from 1, as in R. Of columns that
-    share a name, the last is kept.
+    floats where one of them is missing. Rows without names are numbered from 1, as in R.
 
     Attributes
     ----------
     finish
         What to make of a data frame, given R's object for each of its plain columns. In the frame that it is
         given, a factor is its text, and any other class is ignored.
+    rename
+        The names for a data frame's columns. Of columns that then share a name, the last is kept.
     """
 
     finish: Callable[[pd.DataFrame, Mapping[str, RObject]], pd.DataFrame] = lambda frame, _: frame
+    rename: Callable[[pd.Index], pd.Index] = lambda names: names
 
     def convert(self, item: RObject) -> Any:
         classes, slots = attribute_texts(item, "class"), item.attributes
@@ -148,7 +150,8 @@ class Converter:
         return self._frame(item, pd.Index(_vector(rows)))
 
     def _frame(self, columns: RObject, rows: pd.Index) -> pd.DataFrame:
-        named = dict(zip(attribute_texts(columns, "names"), columns.value, strict=False))
+        names = self.rename(pd.Index(attribute_texts(columns, "names"), dtype=object))
+        named = dict(zip(names, columns.value, strict=False))
         values = dict(pair for name, item in named.items() for pair in self._columns(name, item, len(rows)))
         plain = {name: item for name, item in named.items() if name in values and item.kind in _ATOMIC}
         return self.finish(pd.DataFrame(values, rows), plain)

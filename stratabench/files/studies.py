@@ -123,7 +123,10 @@ def _panel_genes(
 
 def _one_sample_per_patient(entries: list[FileEntry], sheet: RawTable, ledger: Ledger) -> None:
     """Every file takes the same sample: a primary tumour, then that with most views, then the first."""
-    column, typed = _column(sheet, "patient id"), _column(sheet, "sample type", "tumor type")
+    column, typed = (
+        _column(sheet, "patient id"),
+        _column(sheet, "sample type", "tumor type", "tumor tissue site"),
+    )
     if column is None:
         return
     if sheet.rows.has_duplicates:

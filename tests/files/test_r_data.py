@@ -120,3 +120,14 @@ def test_a_phyloseq_gives_its_counts_samples_and_lineages(name):
     assert cohort.metadata["town"].tolist() == ["Zürich"] * 4 + ["Genève"] * 4
     (genera,) = load_cohort(FILES / name, settings={"rank": "genus"}).views.frames.values()
     assert genera.filter(like="Blautia").squeeze().tolist() == COUNTS.iloc[:, ::2].sum(axis=1).tolist()
+
+
+def test_columns_that_share_a_name_are_all_read(load):
+    def strings(*words):
+        return f"16 {len(words)} " + " ".join(f"9 {len(word)} {word}" for word in words)
+
+    attributes = {"names": ("IL6", "IL6"), "class": ("data.frame",), "row.names": "ABC"}
+    pairs = " ".join(f"1026 1 9 {len(name)} {name} {strings(*own)}" for name, own in attributes.items())
+    frame = f"A 2 0 0 787 2 14 3 1.5 2.5 4.5 14 3 7.5 3.5 0.5 {pairs} 254 "
+    view = load({"a.rds": frame.replace(" ", "\n")}).views["a"]
+    assert view.loc["A"].to_dict() == {"IL6": 1.5, "IL6 (2)": 7.5}

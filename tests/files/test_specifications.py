@@ -690,3 +690,107 @@ def test_the_weights_and_orders_of_a_cdt_file_are_no_values(columns, rows, load)
 def test_a_patients_gweight_makes_no_cdt_file(load):
     table = TABLE.rename(columns={"GENE1": "GWEIGHT"}).rename_axis("patient")
     assert load(a=table).views["a"].index.tolist() == TABLE.index.tolist()
+
+
+@pytest.mark.parametrize("name", ["meta_calls", "meta.calls", "calls.meta"])
+def test_a_meta_file_needs_no_extension(name, load):
+    (text,) = meta("a.txt", "MUTATION_EXTENDED", "MAF", variant_classification_filter="").values()
+    assert load({"a.txt": MUTATIONS, name: text}).views["a"]["KRAS"].tolist() == [0, 1, 1]
+
+
+def test_a_case_list_may_be_known_by_its_category(folder):
+    path = case_list(
+        folder({"a.maf": MUTATIONS}), "exomes\ncase_list_category: all_cases_with_mutation_data", *"ABCD"
+    )
+    assert load_cohort(path).views["a"].index.tolist() == list("ABCD")
+
+
+def test_the_meta_file_says_what_is_segments_and_of_which_build(load):
+    files = {"a.txt": lines("a b c d e", "S1 9 44000000 48000000 1", "S2 9 44000000 48000000 2")}
+    view = load(files | meta("a.txt", "COPY_NUMBER_ALTERATION", "SEG", reference_genome_id="hg38")).views["a"]
+    assert view.to_dict("list") == {"chr9q": [1, 2]}
+
+
+def test_a_generic_assays_properties_are_no_samples(load):
+    table = TABLE.T.assign(DOSE=[1.5, 20.5, 3.5, 0.5]).rename_axis("ENTITY_STABLE_ID")
+    files = meta("a.txt", "GENERIC_ASSAY", "LIMIT-VALUE", generic_entity_meta_properties="NAME, DOSE")
+    view = load(files | {"a.txt": table}, yaml="files: {a: {role: view}}").views["a"]
+    pd.testing.assert_frame_equal(view, TABLE, check_names=False)
+
+
+def test_gistics_own_table_has_its_samples_in_columns(load):
+    calls = TABLE % 5 - 2
+    beside = pd.DataFrame({"Locus ID": [7157, 3845, 1956, 672], "Cytoband": "1p36"}, list(TABLE))
+    view = load(a=beside.join(calls.T).rename_axis("Gene Symbol")).views["a"]
+    pd.testing.assert_frame_equal(view, calls, check_names=False)
+
+
+def test_a_site_without_a_symbol_goes_by_its_entrez_id(load):
+    variants = lines("Sample_Id Site1_Hugo_Symbol Site1_Entrez_Gene_Id", "A ERG 2078", "B NA 238")
+    assert list(load(sv=variants, yaml="files: {sv: {role: view}}").views["sv"]) == ["238", "ERG"]
+
+
+def test_the_calls_that_the_gdc_marks_as_false_do_not_count(load):
+    text = lines(
+        "Hugo_Symbol Tumor_Sample_Barcode FILTER GDC_Validation_Status",
+        *("TP53 A PASS Valid", "TP53 B panel_of_normals;oxog Unknown", "TP53 C bPcr Unknown"),
+        *("TP53 D PASS Invalid", "TP53 E wga Inconclusive"),
+    )
+    assert load({"a.maf": text}).views["a"]["TP53"].tolist() == [1, 0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("ids", ["sample-id", "#SampleID"])
+def test_qiimes_metadata_may_have_remarks_and_short_rows_without_a_directive(ids, load):
+    text = lines(f"{ids} diet site", "S0 vegan gut", "#S9 x y z and more", "S1 mixed", "S2 vegan skin")
+    assert load(a=TABLE[:3].rename_axis("id"), metadata=text).metadata["diet"].tolist() == [
+        "vegan",
+        "mixed",
+        "vegan",
+    ]
+
+
+def test_qiimes_metadata_of_features_is_passed_over(load):
+    text = lines(
+        "feature-id Sequence Confidence", "#q2:types categorical numeric", "f1 ACG 0.9", "f2 ACT 0.8"
+    )
+    assert list(load(a=TABLE, b=text).views.frames) == ["a"]
+
+
+def test_the_numbered_categories_of_an_anndata_stay_categories():
+    anndata = pytest.importorskip("anndata")
+    obs = pd.DataFrame({"ward": pd.Categorical([101, 205, 317] * 2)}, TABLE.index)
+    cohort = load_cohort(anndata.AnnData(TABLE.astype(float), obs))
+    assert cohort.metadata["ward"].tolist() == ["101", "205", "317"] * 2
+
+
+@pytest.mark.parametrize(("version", "value"), [("#1.2\n2\t3\n", -666), ("#1.3\n2\t3\t1\t0\n", np.nan)])
+def test_only_the_later_gct_has_a_number_for_a_missing_value(version, value, load):
+    body = lines("Name Description A B C", "g1 x -666 -604 -731", ["g2", "y", -540, "", 95])
+    view = load({"a.gct": version + body}).views["a"]
+    np.testing.assert_equal(view.to_numpy(), [[value, -540], [-604, np.nan], [-731, 95]])
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("\n", "\t\t\n\n"),
+        lambda text: text.replace("\tnull", ""),
+        lambda text: text.replace("!Sample_", "!sample_").replace("!sample_table", "!Sample_Table"),
+    ],
+)
+def test_a_soft_family_reads_alike_in_any_case_and_with_any_ends_of_lines(changed, load, assert_same):
+    assert_same(load({"a.soft": changed(soft_family())}), load({"a.soft": soft_family()}))
+
+
+def test_text_among_a_soft_familys_values_is_named(load):
+    with pytest.raises(InputError, match="'low' for 'GENE0'"):
+        load({"a.soft": soft_family().replace("null", "low")})
+
+
+def test_a_series_own_table_can_be_given_a_role(load):
+    table = lines(["!series_table_begin = Clinical"], "GSM bmi", *(f"GSM{at} 2{at}.5" for at in range(6)))
+    files = {"a.soft": soft_family().replace("^PLATFORM", f"{table}!series_table_end\n^PLATFORM")}
+    assert "bmi" not in load(files).metadata
+    assert load(files, yaml="files: {a_Clinical: {role: metadata}}").metadata["bmi"]["GSM2"] == 22.5

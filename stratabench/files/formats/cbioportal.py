@@ -1,5 +1,6 @@
 """The files of a cBioPortal study, each by itself. `files.studies` joins them."""
 
+import itertools
 import re
 from dataclasses import replace
 from functools import partial
@@ -35,9 +36,7 @@ def parts(sheet: RawSheet) -> Parts | None:
             sheet.name: Part(_read_timeline(sheet), TIMELINE, {"time": sheet.column("startdate")}, unused)
         }
     datatype = description(sheet.path).get("datatype")
-    if sample and (
-        ends := [name for site in "12" if (name := sheet.column(*(f"site{site}{kind}" for kind in _GENES)))]
-    ):
+    if sample and (ends := [own for site in "12" if (own := _gene_columns(sheet, f"site{site}"))]):
         stated = {"transpose": False, "transform": "none"}
         return {
             sheet.name: Part(
@@ -74,6 +73,15 @@ def parts(sheet: RawSheet) -> Parts | None:
     return {sheet.name: Part(part.read, "", unused="it has several rows a patient") if is_repeated else part}
 
 
+def _gene_columns(sheet: RawSheet, prefix: str = "") -> list[str]:
+    return [name for kind in _GENES if (name := sheet.column(prefix + kind))]
+
+
+def _genes(columns: pd.DataFrame) -> pd.Series:
+    """The symbol, or else the Entrez ID."""
+    return columns.iloc[:, 0].mask(columns.iloc[:, 0].isin(_NO_GENE), columns.iloc[:, -1])
+
+
 def _read_matrix(sheet: RawSheet, source: str, settings: FileSettings) -> RawTable:
     """A gene needs a symbol or an Entrez ID, and not both."""
     table = sheet.table(source, settings)
@@ -91,12 +99,13 @@ def _read_timeline(sheet: RawSheet) -> Reader:
     return read
 
 
-def _read_variants(sheet: RawSheet, sample: str, sites: list[str]) -> Reader:
+def _read_variants(sheet: RawSheet, sample: str, sites: list[list[str]]) -> Reader:
     def read(source: str, settings: FileSettings) -> RawTable:
         status = sheet.columns("svstatus")
-        ends = sheet.records([sample, *status, *sites], literal=True).melt([sample, *status])
+        records = sheet.records([sample, *status, *itertools.chain(*sites)], literal=True)
+        ends = pd.concat([records.assign(gene=_genes(records[site])) for site in sites], ignore_index=True)
         is_germline = ends[status[0]].str.upper() == "GERMLINE" if status else False
-        genes = ends["value"].mask(ends["value"].isin(_NO_GENE) | is_germline)
+        genes = ends["gene"].mask(ends["gene"].isin(_NO_GENE) | is_germline)
         return table_from_frame(alterations(ends[sample], genes, source), source, settings)
 
     return read
@@ -104,10 +113,9 @@ def _read_variants(sheet: RawSheet, sample: str, sites: list[str]) -> Reader:
 
 def _read_long(sheet: RawSheet, sample: str, value: str) -> Reader:
     def read(source: str, settings: FileSettings) -> RawTable:
-        named = list(filter(None, map(sheet.column, _GENES)))
+        named = _gene_columns(sheet)
         records = sheet.records([sample, *named, value], literal=True)
-        genes = records[named[0]].mask(records[named[0]].isin(_NO_GENE), records[named[-1]])
-        calls = records[[sample, value]].assign(gene=genes).drop_duplicates()
+        calls = records[[sample, value]].assign(gene=_genes(records[named])).drop_duplicates()
         if (repeated := calls.duplicated([sample, "gene"])).any():
             raise InputError(
                 f"{source} gives a sample several values of {some_of(calls['gene'][repeated].unique())}. "

@@ -16,12 +16,14 @@ _LAST_RESORTS = {"LOG2-VALUE": 1, "CONTINUOUS": 1, "Z-SCORE": 2, "SEG": 3}
 _SCORES = re.compile(r"(data_\w+?)_zscores.*", re.IGNORECASE)  # For files copied without their meta files.
 _FORM = re.compile(r"(_median|_all_sample|_ref_normal|_diploid)*_z_?scores?.*")
 _OF_FEATURES = {"Hugo_Symbol", "Entrez_Gene_Id", "Cytoband", "NAME", "DESCRIPTION", "TRANSCRIPT_ID", "URL"}
+_META = re.compile(r"(?<![a-z])meta(?![a-z])", re.IGNORECASE)
+_CATEGORIES = {"sequenced": "mutation", "cna": "cna", "sv": "sv"}
 _FIELD = re.compile(r"^(\w+):[ \t]*(.*?)\s*$", re.MULTILINE)
 
 
 def fields(path: Path) -> dict[str, str]:
     """The `key: value` lines of a meta file, case list or gene panel; none for any other file."""
-    if path.suffix != ".txt" or not path.is_file():
+    if not (path.suffix == ".txt" or _META.search(path.name)) or not path.is_file():
         return {}
     with path.open("rb") as file:
         start = file.read(4096)
@@ -30,7 +32,7 @@ def fields(path: Path) -> dict[str, str]:
 
 
 def _descriptions(folder: Path) -> dict[str, dict[str, str]]:
-    described = (fields(path) for path in sorted(folder.glob("*[Mm][Ee][Tt][Aa]*.txt")))
+    described = (fields(path) for path in sorted(folder.glob("*")) if _META.search(path.name))
     return {own["data_filename"].removesuffix(".gz"): own for own in described if "data_filename" in own}
 
 
@@ -40,13 +42,16 @@ def description(path: Path | None) -> dict[str, str]:
 
 
 def listed_samples(path: Path, suffix: str) -> list[str]:
-    """The samples of the case list that ends in `suffix`, in the study of this data file."""
+    """The samples of the study's case list that ends in `suffix`, or else of those of its category."""
+    by_category = []
     for file in sorted((path.parent / "case_lists").glob("*.txt")):
         own = fields(file)
         stable_id = f"{own.get('cancer_study_identifier')}_{suffix}"
         if own.get("stable_id") == stable_id or file.stem == f"cases_{suffix}":
             return own.get("case_list_ids", "").split()
-    return []
+        if own.get("case_list_category") == f"all_cases_with_{_CATEGORIES[suffix]}_data":
+            by_category += own.get("case_list_ids", "").split()
+    return list(dict.fromkeys(by_category))
 
 
 def redundant_files(paths: Sequence[Path]) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort.annotated import AnnotatedData, matrix_of, modalities, variables_of_samples
-from stratabench.cohort.columns.raw import RawTable, cell_text
+from stratabench.cohort.columns.raw import RawTable, as_names, cell_text
 from stratabench.cohort.large import sparse_floats
 from stratabench.cohort.reading.settings import FileSettings
 from stratabench.errors import InputError
@@ -27,6 +27,7 @@ from stratabench.files.sheet import (
     frame_part,
     table_from_frame,
     table_from_sparse,
+    typed,
 )
 
 if TYPE_CHECKING:
@@ -176,4 +177,6 @@ def _matrix(
 
 
 def _obs_parts(obs: pd.DataFrame, stem: str) -> Parts:
-    return {f"{stem}_metadata": frame_part(obs.rename_axis("sample_id"))} if obs.shape[1] else {}
+    categories = dict.fromkeys(as_names(obs.select_dtypes("category").columns), "categorical")
+    part = typed(frame_part(obs.rename_axis("sample_id")), categories)
+    return {f"{stem}_metadata": part} if obs.shape[1] else {}

@@ -13,7 +13,7 @@ from stratabench.files.grid import extent, table_from_rows
 from stratabench.files.sheet import Part, Parts, RawSheet, frame_part
 
 FORMAT = "GCT"
-_MISSING = ["-666", "na"]
+_MISSING = ["-666", "na"]  # The Connectivity Map's, which brought version 1.3. In 1.2, -666 is a value.
 
 
 def parts(sheet: RawSheet) -> Parts | None:
@@ -43,7 +43,7 @@ def parts(sheet: RawSheet) -> Parts | None:
             )
         return replace(table, corner=header[0])
 
-    found = {sheet.name: Part(read, FORMAT, {"transpose": True, "missing": _MISSING})}
+    found = {sheet.name: Part(read, FORMAT, {"transpose": True, "missing": _MISSING if annotations else []})}
     if described:
         cells = {row[0]: (row[1 + beside :] + [""] * len(names))[: len(names)] for row in described}
         frame = pd.DataFrame(cells, pd.Index(names, name="sample_id"))

@@ -20,8 +20,9 @@ _SILENT = (
     *("upstream_gene_variant", "downstream_gene_variant", "intergenic_variant"),
     *("non_coding_transcript_exon_variant", "synonymous snv", "intronic", "intergenic", "utr3", "utr5"),
 )
-_NOT_SOMATIC = ("germline", "loh", "wildtype", "none", "uncalled")
+_NOT_SOMATIC: tuple[str, ...] = ("germline", "loh", "wildtype", "none", "uncalled")
 _REFUTED = ("invalid", "redacted")
+_ARTEFACT = r"(?i)\b(?:oxog|bpcr|bseq)\b"  # Other filters, such as wga, mark whole samples.
 _PROMOTER = ("5'flank", "upstream_gene_variant")
 _FILTER = "variant_classification_filter"
 _NO_GENE = ("", "Unknown", "NA", ".")
@@ -32,16 +33,19 @@ def parts(sheet: RawSheet) -> Parts | None:
         if sheet.columns("tumorsamplebarcode", "chromosome", "referenceallele"):
             raise InputError(f"{sheet.source} is a MAF without Hugo_Symbol. Annotate its mutations first.")
         return None
-    effect = sheet.column("variantclassification")
-    rules = {"mutationstatus": _NOT_SOMATIC, "fusionstatus": _NOT_SOMATIC, "validationstatus": _REFUTED}
+    effect, flags = sheet.column("variantclassification"), sheet.column("filter")
+    rules = {"mutationstatus": _NOT_SOMATIC, "fusionstatus": _NOT_SOMATIC}
+    rules |= {"validationstatus": _REFUTED, "gdcvalidationstatus": _REFUTED}
     filters = {name: words for spelling, words in rules.items() if (name := sheet.column(spelling))}
 
     def read(source: str, settings: FileSettings) -> RawTable:
-        records = sheet.records([*required, *filters, *filter(None, [effect])], literal=True)
+        records = sheet.records([*required, *filters, *filter(None, [effect, flags])], literal=True)
         samples, genes = (records[name] for name in required)
         counted, stated = ~genes.isin(_NO_GENE), description(sheet.path).get(_FILTER)
         for name, words in filters.items():
             counted &= ~records[name].str.lower().isin(words)
+        if flags:
+            counted &= ~records[flags].str.contains(_ARTEFACT)
         if effect:
             effects = records[effect].str.lower()
             silent = effects.isin(_SILENT if stated is None else re.findall(r"[^,\s]+", stated.lower()))

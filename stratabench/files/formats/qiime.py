@@ -16,16 +16,21 @@ from stratabench.files.sheet import Part, Parts, RawSheet, Reader, typed
 
 FORMAT = "QIIME 2"
 _OLD_IDS = ("#SampleID", "#Sample ID")
+# QIIME also allows `id`, `sampleid` and `sample_name`, but a table of any other origin may start with those.
+_SAMPLE_IDS = re.compile(r"(?i:sample-id)|#Sample ?ID")
+_FEATURE_IDS = re.compile(r"(?i:feature[ -]?id)|#OTU ?ID")
 _INSDC = ("not applicable", "missing", "not collected", "not provided", "restricted access")
 _LINEAGE = re.compile(r"([dk]|D_0)__.*|(Unassigned|Bacteria|Archaea|Eukaryota)(;.*)?")
 
 
 def parts(sheet: RawSheet) -> Parts | None:
-    if sheet.header[:2] == ["Feature ID", "Taxon"]:
+    corner = next(iter(sheet.header), "")
+    if _FEATURE_IDS.fullmatch(corner) and ("Taxon" in sheet.header or any(map(_is_directive, sheet.head))):
         return {sheet.name: Part(sheet.table, FORMAT, unused="it describes features, not samples")}
     for header, below in itertools.pairwise(sheet.head):
         is_mapping = header[0].strip() in _OLD_IDS and "BarcodeSequence" in header
-        if is_mapping or below[0].strip().startswith("#q2:"):
+        is_named = _SAMPLE_IDS.fullmatch(header[0].strip()) and names.role_of(sheet.name) == "metadata"
+        if is_mapping or _is_directive(below) or (is_named and sheet.path):
             return {sheet.name: _metadata_part(sheet, [cell.strip() for cell in header[: extent(header)]])}
     if sheet.header[:1] != ["index"] or not any(map(_LINEAGE.fullmatch, sheet.header[1:2])):
         return None
@@ -43,6 +48,10 @@ def parts(sheet: RawSheet) -> Parts | None:
         rest = columns(np.arange(taxa, len(is_taxon)))
         found[f"{sheet.name}_metadata"] = Part(rest, FORMAT, {"role": "metadata", "transpose": False})
     return found
+
+
+def _is_directive(row: Row) -> bool:
+    return row[0].strip().startswith("#q2:")
 
 
 def _metadata_part(sheet: RawSheet, header: Row) -> Part:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort.columns.annotations import RANKS
-from stratabench.cohort.columns.raw import RawTable, as_names
+from stratabench.cohort.columns.raw import RawTable, as_names, numbered
 from stratabench.cohort.reading.settings import FileSettings
 from stratabench.datasets.r_files import Converter, ExpressionSet, Unread, attribute_texts
 from stratabench.datasets.r_stream import Kind, RObject, parse_r
@@ -36,7 +36,7 @@ def r_parts(path: Path, stem: str) -> Parts:
         limits.require_at_most, limit=limits.MAX_BYTES, unit="bytes once unpacked", source=path
     )
     try:
-        found = dict(_leaves(Converter(_with_classes).convert(parse_r(path, require_size)), ()))
+        found = dict(_leaves(Converter(_with_classes, numbered).convert(parse_r(path, require_size)), ()))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

@@ -8,6 +8,7 @@ import pandas as pd
 from stratabench.cohort.columns.raw import RawTable, require_numbers
 from stratabench.cohort.reading.settings import FileSettings
 from stratabench.errors import InputError, some_of
+from stratabench.files.formats.cbioportal_meta import description
 from stratabench.files.sheet import Part, Parts, RawSheet, table_from_frame
 from stratabench.genes.loci import centromeres, likely_build, overhangs
 
@@ -27,7 +28,9 @@ _MOST_OVERHANG = 10  # Megabases. The chromosomes of hg18 are within 5 of later 
 def parts(sheet: RawSheet) -> Parts | None:
     columns = sheet.columns(*_COLUMNS)
     ids = sheet.column("id", "sample", "sampleid", "gdcaliquot") or next(iter(sheet.header), "")
-    if not columns and _NAMED_SEG.fullmatch(sheet.source):
+    if not columns and (
+        _NAMED_SEG.fullmatch(sheet.source) or description(sheet.path).get("datatype") == "SEG"
+    ):
         ids, *columns = _by_position(sheet)
     if not columns or not ids or ids in columns:
         return None
@@ -38,7 +41,8 @@ def parts(sheet: RawSheet) -> Parts | None:
         segments = table_from_frame(records.set_index(records.columns[0])[columns[1:]], source, settings)
         require_numbers(segments)
         chromosomes = records[columns[0]].str.replace(r"(?i)^chr0?|^0|\.0$", "", regex=True).to_numpy()
-        build = _build(pd.Series(segments.numbers[:, 1] / 1e6).groupby(chromosomes).max(), source)
+        furthest = pd.Series(segments.numbers[:, 1] / 1e6).groupby(chromosomes).max()
+        build = _build(furthest, description(sheet.path).get("reference_genome_id", source), source)
         arms = _arm_means(chromosomes, segments, centromeres(build))
         if arms.empty:
             raise InputError(
@@ -67,8 +71,8 @@ def _by_position(sheet: RawSheet) -> list[str]:
     return [*header[:4], sheet.column(*_COLUMNS[-1].split("|"), "log2", "copynumber") or header[-1]]
 
 
-def _build(furthest: pd.Series, source: str) -> str:
-    build = likely_build(furthest, "GRCh38" if _GRCH38.search(source) else "GRCh37")
+def _build(furthest: pd.Series, named: str, source: str) -> str:
+    build = likely_build(furthest, "GRCh38" if _GRCH38.search(named) else "GRCh37")
     past = overhangs(furthest)[build].loc[lambda megabases: megabases > _MOST_OVERHANG]
     # A round number may stand for a whole chromosome's end, so the lack of our last ones must bear this out.
     if len(past) and "19" in furthest and "22" not in furthest:
