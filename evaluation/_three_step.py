@@ -120,7 +120,11 @@ class _Outcome(Likelihood):
 
 
 def class_effects(
-    first: FirstStep, table: pd.DataFrame, covariates: np.ndarray | None = None, reference: int = 0
+    first: FirstStep,
+    table: pd.DataFrame,
+    covariates: np.ndarray | None = None,
+    reference: int = 0,
+    clustered: np.ndarray | None = None,
 ) -> ClassEffects:
     """Each class's hazard or odds of an endpoint against the reference's, by maximum likelihood.
 
@@ -128,12 +132,16 @@ def class_effects(
     class in place of one table of misclassification (Bakk & Kuha 2018, Psychometrika 83:871). The classes'
     shares are estimated again, so these patients may be a selection, such as those alive at a landmark.
     Hazards are proportional, over a baseline that is constant in up to 20 pieces. With competing events they
-    are cause-specific. `covariates` has a row for each of the table's, and also predicts membership.
+    are cause-specific. `covariates` has a row for each of the table's, and also predicts membership. Further
+    covariates that were `clustered` do not, since each patient's likelihood has counted them already.
     """
     k, rows = first.optimum.k, first.patients.get_indexer(table.index)
-    numbers = np.empty((len(rows), 0)) if covariates is None else standardised(covariates)[0]
+    unseen, seen = (
+        np.empty((len(rows), 0)) if own is None else standardised(own)[0] for own in (covariates, clustered)
+    )
+    numbers = np.hstack([unseen, seen])
     risks = [_Risk.of(table, name) for name in ("event", "competing") if name in table and table[name].any()]
-    terms = np.hstack([first.mixture.predictors[1:, rows].T, numbers])
+    terms = np.hstack([first.mixture.predictors[1:, rows].T, unseen])
     axes, strengths, _ = np.linalg.svd(terms - terms.mean(axis=0), full_matrices=False)
     predictors = np.vstack([np.ones(len(rows)), axes[:, strengths > 1e-6].T * np.sqrt(len(rows))])
 

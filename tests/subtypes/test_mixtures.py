@@ -21,6 +21,7 @@ from stratabench.prepare import prepared, with_baseline
 from stratabench.report.blocks import Table
 from stratabench.report.sections import mixture as section
 from stratabench.subtypes.analyses import mixture as analysis
+from stratabench.subtypes.analyses.outcomes import Outcome
 from stratabench.subtypes.finding import find_subtypes
 from stratabench.subtypes.requests import checked_k, requests_for
 from stratabench.transfer.model import Model
@@ -175,3 +176,16 @@ def test_the_third_step_undoes_what_wrong_classes_hide():
     assert evaluation.hazard_ratios(fit.labels_, survival)["high"][1] < ours["low"] < 3 < ours["high"]
     means = class_means(first, pd.DataFrame({"score": rng.normal(classes)}))
     assert means["mean"].tolist() == pytest.approx([0, 1], abs=0.08)
+
+
+def test_a_covariate_that_was_clustered_does_not_tell_the_class_twice():
+    rng, n = np.random.default_rng(0), 6000
+    classes = rng.random(n) < 0.4
+    table = pd.DataFrame(rng.normal(classes[:, None] * [1.8, 1, 1, 1], size=(n, 4)), columns=["age", *"abc"])
+    survival = pd.DataFrame(
+        {"time": rng.exponential(np.exp(-0.4 * table["age"]) / 2**classes), "event": True}
+    )
+    fitted = found(Cohort(Views({"clinical": table}), survival), "repeats=1", method="latent_class")
+    effects = analysis.FittedMixture.of(fitted).effects(Outcome.every(fitted)[0], adjusted=True)
+    assert list(fitted.covariates) == ["age"]
+    assert effects.table["ratio"][1] == pytest.approx(2, rel=0.08)

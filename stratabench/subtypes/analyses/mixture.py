@@ -1,5 +1,6 @@
 """What a paper on a mixture model reports: the fits from one class on, their tests, and the third step."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -120,29 +121,38 @@ class FittedMixture:
             return None
         return FirstStep(self.patients, self.mixture, self.model.optimum, self.model.uncertainty)
 
+    @property
+    def _clustered(self) -> list[Hashable]:
+        """The variables whose distribution in each class the model describes."""
+        given = self.model.baseline_variables()
+        return [name for own in self.model.design.columns().values() for name in own if name not in given]
+
     def effects(self, outcome: Outcome, *, adjusted: bool = False) -> ClassEffects | None:
         """The classes' ratios for an endpoint, with or without the result's covariates."""
-        table, covariates = outcome.table[outcome.table.index.isin(self.patients)], None
-        if adjusted:
-            known = self.result.covariates.replace([np.inf, -np.inf], np.nan).dropna()
-            table = table[table.index.isin(known.index)]
-            covariates = design(known.loc[table.index])
+        known = self.result.covariates if adjusted else self.result.covariates[[]]
+        known = known.replace([np.inf, -np.inf], np.nan).dropna()
+        table = outcome.table[outcome.table.index.isin(self.patients.intersection(known.index))]
         if self._first_step is None or outcome.why_untested or not table["event"].any():
             return None
-        if (studies := study_codes(table)).any():  # Each joined cohort has its own risk and mix of classes.
-            others = studies[:, None] == np.arange(1, studies.max() + 1)
-            covariates = others.astype(float) if covariates is None else np.hstack([covariates, others])
+        known, is_clustered = known.loc[table.index], known.columns.isin(self._clustered)
+        studies = study_codes(table)[:, None]  # Each joined cohort has its own risk and mix of classes.
+        covariates = np.hstack(
+            [design(known.loc[:, ~is_clustered]), studies == np.arange(1, studies.max() + 1)]
+        )
         with_events = sorted(set(outcome.labels[table.index[table["event"]]]))
         reference = next((own for own in with_events if own == self.result.reference), with_events[0])
-        return class_effects(self._first_step, table, covariates, reference)
+        return class_effects(
+            self._first_step, table, covariates, reference, design(known.loc[:, is_clustered])
+        )
 
     @cached_property
     def means(self) -> pd.DataFrame:
         """Of the clinical variables that the model did not see. A category's level has its share."""
-        seen = {name for own in self.model.design.columns().values() for name in own}
         labels = self.result.independent()
         labels = labels[labels.index.isin(self.patients)]
-        table = self.result.clinical.drop(columns=[*seen, *self.model.baseline_variables()], errors="ignore")
+        table = self.result.clinical.drop(
+            columns=[*self._clustered, *self.model.baseline_variables()], errors="ignore"
+        )
         numbers = {}
         for name, column in table.reindex(labels.index).items():
             if column.nunique() < 2 or column.notna().groupby(labels).sum().min() < _FEWEST_KNOWN:
