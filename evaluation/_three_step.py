@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from stratabench.evaluation._labels import strata_of
 from stratabench.evaluation._p_values import asymptotic_p
@@ -21,16 +21,30 @@ from stratabench.numerics.regression import standardised
 
 _MOST_PIECES = 20
 _EVENTS_IN_PIECE = 8
+_EM_STEPS = 100
 _UNBOUNDED = 5  # A log ratio's standard error. Beyond it, the data give no bound.
 
 
 class FirstStep(NamedTuple):
-    """A fitted mixture, with its patients in order."""
+    """A fitted mixture, with its patients in order.
+
+    Its covariates of membership take no part in the third step. An outcome may depend on them within a class,
+    and the class would get the credit.
+    """
 
     patients: pd.Index
     mixture: Surface
     optimum: Optimum
     uncertainty: Uncertainty
+
+    def log_densities(self, parameters: np.ndarray) -> np.ndarray:
+        k = self.optimum.k
+        return self.mixture.components.densities(self.mixture.split(parameters, k)[1], k).by_class
+
+    def shares(self, parameters: np.ndarray) -> np.ndarray:
+        """Each class's share of all patients, as a column."""
+        logits = self.mixture.split(parameters, self.optimum.k)[0]
+        return np.exp(self.mixture.log_priors(logits)).mean(axis=1, keepdims=True)
 
     def slopes(self, function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """A root of the covariance that the fit's uncertainty gives to a function of its parameters."""
@@ -141,13 +155,11 @@ def class_effects(
     )
     numbers = np.hstack([unseen, seen])
     risks = [_Risk.of(table, name) for name in ("event", "competing") if name in table and table[name].any()]
-    terms = np.hstack([first.mixture.predictors[1:, rows].T, unseen])
-    axes, strengths, _ = np.linalg.svd(terms - terms.mean(axis=0), full_matrices=False)
+    axes, strengths, _ = np.linalg.svd(unseen, full_matrices=False)
     predictors = np.vstack([np.ones(len(rows)), axes[:, strengths > 1e-6].T * np.sqrt(len(rows))])
 
     def third(parameters: np.ndarray) -> Surface:
-        fixed = first.mixture.components.densities(first.mixture.split(parameters, k)[1], k).by_class
-        return Surface(_Outcome(fixed[:, rows], risks, numbers), predictors)
+        return Surface(_Outcome(first.log_densities(parameters)[:, rows], risks, numbers), predictors)
 
     surface = third(first.optimum.parameters)
     shares = first.mixture.posteriors(first.optimum.parameters, k)[:, rows].mean(axis=1) + 1e-6
@@ -180,19 +192,30 @@ def _wald(differences: np.ndarray, covariance: np.ndarray) -> tuple[float, int, 
     return chi2, df, asymptotic_p(chi2, df) if df else np.nan
 
 
+def _own_shares(log_densities: np.ndarray, members: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    """The classes' shares in each patient's own study, by EM from the `pooled` ones."""
+    densities, shares = softmax(log_densities, axis=0), pooled
+    for _ in range(_EM_STEPS):
+        posteriors = densities * shares / np.sum(densities * shares, axis=0)
+        shares = (posteriors @ members.T / members.sum(axis=1) + 1e-12) @ members
+    return shares
+
+
 def class_means(first: FirstStep, variables: pd.DataFrame, studies: pd.Series | None = None) -> pd.DataFrame:
     """Each number's `mean` in each `cluster`, with its `error`, and Wald's `p` for a difference.
 
     It is the method of Bolck, Croon and Hagenaars (2004, Political Analysis 12:3) with proportional
     assignment, which equals a regression on the posteriors. It assumes no distribution. With `studies`, each
-    has its own level, and the means are those at the mix of studies among the patients who have the number.
+    has its own level and shares of the classes, and the means are those at the mix of studies among the
+    patients who have the number.
     """
     k, rows = first.optimum.k, first.patients.get_indexer(variables.index)
     known, values = variables.notna().to_numpy(float), variables.fillna(0).to_numpy(float)
     strata = strata_of(variables.index, studies)
     members = (strata == np.arange(strata.max() + 1)[:, None]).astype(float)
     shares = (members @ known / np.maximum(known.sum(axis=0), 1)).T
-    size = k + len(members)
+    size, pooled = k + len(members), first.shares(first.optimum.parameters)
+    mixes = _own_shares(first.log_densities(first.optimum.parameters)[:, rows], members, pooled) / pooled
     # By variable, from the posteriors and the studies' indicators to the former and the latter centred.
     centring = np.tile(np.eye(size), (len(shares), 1, 1))
     centring[:, k:, :k] = -shares[:, :, None]
@@ -201,7 +224,8 @@ def class_means(first: FirstStep, variables: pd.DataFrame, studies: pd.Series | 
 
     def fitted(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The coefficients, the matrices that take the terms' totals to them, and the terms."""
-        terms = np.vstack([first.mixture.posteriors(parameters, k)[:, rows], members])
+        weights = first.log_densities(parameters)[:, rows] + np.log(first.shares(parameters) * mixes)
+        terms = np.vstack([softmax(weights, axis=0), members])
         products = centring @ np.stack([(terms * own) @ known for own in terms]).T @ centring.mT
         solvers = np.linalg.solve(products + 1e-9 * np.eye(size), centring)
         return np.einsum("vgh,hv->vg", solvers, terms @ values), solvers, terms

@@ -189,3 +189,30 @@ def test_a_covariate_that_was_clustered_does_not_tell_the_class_twice():
     effects = analysis.FittedMixture.of(fitted).effects(Outcome.every(fitted)[0], adjusted=True)
     assert list(fitted.covariates) == ["age"]
     assert effects.table["ratio"][1] == pytest.approx(2, rel=0.08)
+
+
+def test_a_covariate_of_membership_is_not_taken_for_the_class():
+    """Age goes with the class, the hazard and the score. The true classes are the reference."""
+    rng, n = np.random.default_rng(0), 6000
+    age = rng.normal(size=n)
+    classes = rng.logistic(size=n) < 1.2 * age - 0.6
+    table = pd.DataFrame(rng.normal(classes[:, None], size=(n, 4)), columns=[*"abcd"]).assign(age=age)
+    fit = LatentClass(2, starts=2, repeats=1, membership_covariates="age").fit(table)
+    first, death = first_step(fit, Views({"data": table})), rng.exponential(np.exp(-0.7 * age) / 2**classes)
+    survival = pd.DataFrame({"time": death.clip(max=0.5), "event": death < 0.5})
+    known = evaluation.hazard_ratios(pd.Series(classes.astype(int)), survival)["hazard_ratio"][1]
+    assert class_effects(first, survival).table["ratio"][1] == pytest.approx(known, rel=0.1)
+    assert class_effects(first, survival, age[:, None]).table["ratio"][1] == pytest.approx(2, rel=0.1)
+    score = pd.Series(rng.normal(age), name="score")
+    means = class_means(first, score.to_frame())["mean"]
+    assert means.tolist() == pytest.approx(score.groupby(classes).mean().tolist(), abs=0.07)
+
+
+def test_the_means_allow_for_each_studys_own_mix_of_classes():
+    rng, n = np.random.default_rng(0), 6000
+    studies = pd.Series(np.arange(n) % 2)
+    classes = rng.random(n) < 0.05 + 0.8 * studies.to_numpy()
+    table = pd.DataFrame(rng.normal(1.1 * classes[:, None], size=(n, 3)))
+    first = first_step(LatentClass(2, starts=2, repeats=1).fit(table), Views({"data": table}))
+    means = class_means(first, pd.DataFrame({"score": rng.normal(classes + studies, 0.2)}), studies)
+    assert np.ptp(means["mean"]) == pytest.approx(1, abs=0.12)
