@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -155,7 +156,8 @@ class Subtypes(Result):
         Path
             The report or, without one, the table of labels.
         """
-        store(self, Path(folder), self._render if report else None)
+        with self._checking() if report else nullcontext():
+            store(self, Path(folder), self._render if report else None)
         return Path(folder) / (PAGE if report else LABELS)
 
     def write_report(self, folder: str | Path) -> Path:

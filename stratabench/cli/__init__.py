@@ -1,6 +1,8 @@
 """The command line. Each command is a module here, which imports its science only when it is called."""
 
+import atexit
 import importlib
+import os
 import sys
 from typing import Annotated
 
@@ -25,7 +27,8 @@ COMMANDS = (
     "list",
     "check-method",
 )
-_FORKING = {"cluster", "validate", "report", "fetch"}  # They share their work among the cores.
+# They may share their work among the cores, since no library of theirs holds a thread or a connection.
+_FORKING = {"cluster", "check", "predict", "validate", "panel", "score", "simulate", "fetch", "report"}
 # Hydra parses the arguments of `run` itself.
 _PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -54,12 +57,34 @@ def _with_empty_values(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:
-        arguments = sys.argv[1:]
-        if _FORKING.intersection(arguments[:1]):
-            from stratabench.system.workers import allow_forks
+    if arguments is None and _FORKING.intersection(sys.argv[1:2]):
+        _run_as_whole_process(sys.argv[1:])
+    else:
+        _run(sys.argv[1:] if arguments is None else arguments)
 
-            allow_forks()
+
+def _run_as_whole_process(arguments: list[str]) -> None:
+    """With workers, and without the second that Python takes to dismantle the scientific libraries."""
+    from stratabench.system.workers import allow_forks, forks_allowed
+
+    status: object = 1
+
+    @atexit.register  # Before any library's own handlers, and so it runs after them.
+    def leave() -> None:
+        if not status and forks_allowed():  # A user's method may have left a file open.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)
+
+    allow_forks()
+    try:
+        _run(arguments)
+    except SystemExit as ending:
+        status = ending.code
+        raise
+
+
+def _run(arguments: list[str]) -> None:
     app = typer.Typer(
         callback=_about,
         no_args_is_help=True,

@@ -1,6 +1,7 @@
 """`stratabench cluster`: the subtypes of a cohort, with a report."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -97,35 +98,37 @@ def command(
 ) -> None:
     """Find the subtypes of your own cohort, or of several at once, with a report."""
     from stratabench import catalog
-    from stratabench.api import cluster
-    from stratabench.report.confounding_text import headline
-    from stratabench.storage.folders import locked
-    from stratabench.subtypes.analyses.confounding import Confounding
-    from stratabench.subtypes.requests import checked_k, requests_for
-    from stratabench.subtypes.stored import LABELS, require_room
 
     if config_dir:
         catalog.add_folder(config_dir)
     methods, time = split_names(method), _landmark(landmark)
     if method and not methods:
         raise InputError("Name a method after --method. `stratabench list` shows them all.")
-    described = _report.description(names, reference, covariates, treatment, gene_sets)
     roles = [*_set_aside(labels, cohort), *(role or ())]
-    # Checked before the slow reading.
-    asked = None if k == "known" else checked_k(k)
     guide = guided is not None and (guided or True)
-    requests_for(
-        methods,
-        param or [],
-        asked,
-        seed,
-        consensus=consensus,
-        labelled=bool(labels),
-        guided=guide,
-        permutations=permutations,
-    )
-    require_room(out, report)
-    loaded = _reading.read_cohort(cohort, transpose, missing, roles, config, annotation, where=where)
+    read = partial(_reading.read_cohort, cohort, transpose, missing, roles, config, annotation, where=where)
+    with _reading.reading_meanwhile(cohort, read) as awaited:
+        from stratabench.api import cluster
+        from stratabench.report.confounding_text import headline
+        from stratabench.storage.folders import locked
+        from stratabench.subtypes.analyses.confounding import Confounding
+        from stratabench.subtypes.requests import checked_k, requests_for
+        from stratabench.subtypes.stored import LABELS, require_room
+
+        # Checked before the slow reading ends.
+        described = _report.description(names, reference, covariates, treatment, gene_sets)
+        requests_for(
+            methods,
+            param or [],
+            None if k == "known" else checked_k(k),
+            seed,
+            consensus=consensus,
+            labelled=bool(labels),
+            guided=guide,
+            permutations=permutations,
+        )
+        require_room(out, report)
+        loaded = awaited()
     _reading.print_brief_account(loaded)
     with locked(out):
         found = cluster(

@@ -1,7 +1,8 @@
 """The options of every command that reads a cohort, and the account that it prints."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from stratabench.cohort import Cohort
+
+_MOST_HANDED_BYTES = 64 << 20  # Larger files are read sooner on all cores than beside the imports on one.
 
 Sources = Annotated[
     list[str],
@@ -75,6 +78,47 @@ def read_cohort(
     if "features" in options:  # New patients are aligned to a model, and not to each other.
         return load_cohort(sources, **options)
     return one_cohort(list(sources), read_annotation(annotation) if annotation else None, **options)
+
+
+@contextmanager
+def reading_meanwhile(
+    sources: Sequence[str], read: Callable[[], "Cohort"]
+) -> Iterator[Callable[[], "Cohort"]]:
+    """Start `read` in a worker, so that this process can import the methods. Give what waits for it."""
+    import pandas  # noqa: F401  Once, for both processes.
+
+    from stratabench.system.workers import in_background
+
+    def attempt() -> "Cohort | InputError":
+        try:
+            return read()
+        except InputError as error:  # Finding its advice again would take as long again.
+            return InputError(str(error))
+
+    def cohort() -> "Cohort":
+        if isinstance(found := awaited(), InputError):
+            raise found
+        return found
+
+    if not _is_cheap_to_hand_over(sources):
+        yield read
+        return
+    with in_background(attempt) as awaited:
+        yield cohort
+
+
+def _is_cheap_to_hand_over(sources: Sequence[str]) -> bool:
+    """Whether this is one cohort of moderate size, in files at hand. A pipe could be read only once."""
+    from stratabench.datasets.named import named_cohorts
+
+    paths = [Path(source) if Path(source).exists() else named_cohorts().get(source) for source in sources]
+    folders, files = (
+        [path for path in paths if path and is_it(path)] for is_it in (Path.is_dir, Path.is_file)
+    )
+    if len(folders) > 1 or len(folders) + len(files) < len(paths):
+        return False
+    inside = (path for folder in folders for path in folder.glob("*") if path.is_file())
+    return sum(path.stat().st_size for path in (*files, *inside)) <= _MOST_HANDED_BYTES
 
 
 def print_account(cohort: "Cohort", file: TextIO | None = None, full: bool = False) -> None:

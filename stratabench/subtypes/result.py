@@ -123,7 +123,7 @@ class Result:
     @contextmanager
     def _checking(self) -> Iterator[None]:
         """Within this block, the refits behind `reliability` run beside whatever else is computed."""
-        if self.known.reliability is not None:
+        if self.known.reliability or self.known.awaited:
             yield
             return
         _ = self.views  # Made once, before the fork.

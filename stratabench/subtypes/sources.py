@@ -12,7 +12,6 @@ from stratabench.errors import InputError
 from stratabench.files.load import CohortSource, as_cohort
 from stratabench.genes.matching import Annotation
 from stratabench.storage.folders import holds_only_output
-from stratabench.transfer.joining import join_cohorts
 
 Sources: TypeAlias = Cohort | CohortSource | Sequence[Cohort | CohortSource] | Mapping[str, Cohort]
 
@@ -24,6 +23,8 @@ def one_cohort(sources: Sources, annotation: Annotation | None = None, **reading
         if annotation is not None:
             raise InputError("An annotation matches the probes of several cohorts, and only one was given.")
         return as_cohort(studies[0], **reading)
+    from stratabench.transfer.joining import join_cohorts  # One cohort is read without the methods.
+
     cohorts = []
     for number, study in enumerate(studies, 1):
         try:

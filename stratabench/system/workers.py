@@ -33,7 +33,7 @@ THREAD_VARIABLES = (
     *("RAYON_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
 )
 _may_fork = False
-_granted_forks = 0  # In a background worker, whose own libraries keep to one thread.
+_granted_forks = 0  # In a background worker and beside one, where the libraries keep to one thread.
 
 
 @dataclass(frozen=True)
@@ -226,6 +226,11 @@ def allow_forks(allowed: bool = True) -> None:
     _may_fork = allowed and sys.platform == "linux" and can_start("fork")
 
 
+def forks_allowed() -> bool:
+    """True in a command of ours, until it loads anyone else's method."""
+    return _may_fork
+
+
 @contextlib.contextmanager
 def ordered_map(work: Callable[[Task], Done], tasks: Sequence[Task]) -> Iterator[Iterator[Done]]:
     """`map`, shared among forked workers if forks are allowed. Leaving the block stops them.
@@ -261,9 +266,8 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
     jobs, worker = _most_forks() if _may_fork else 1, None
 
     def granted(task: int, deadline: Deadline) -> Done:
-        global _granted_forks
-        _granted_forks = jobs
-        return work()
+        with _one_thread(jobs):
+            return work()
 
     def result() -> Done:
         with contextlib.suppress(Exception):
@@ -273,15 +277,26 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
                 return worker.result
         return work()
 
-    if jobs > 1:
-        with contextlib.suppress(OSError):
-            worker = _Worker(granted, 1, "fork")
-            worker.give(0)
-    try:
+    with contextlib.ExitStack() as stack:
+        if jobs > 1:
+            with contextlib.suppress(OSError):
+                worker = _Worker(granted, 1, "fork")
+                stack.callback(worker.stop)
+                worker.give(0)
+                stack.enter_context(_one_thread(jobs))
         yield result
+
+
+@contextlib.contextmanager
+def _one_thread(forks: int) -> Iterator[None]:
+    """On cores that workers share, BLAS's threads spin while they wait for each other. Forks do not."""
+    global _granted_forks
+    before, _granted_forks = _granted_forks, forks
+    try:
+        with threadpool_limits(1):
+            yield
     finally:
-        if worker:
-            worker.stop()
+        _granted_forks = before
 
 
 def _most_forks() -> int:
