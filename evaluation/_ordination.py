@@ -20,7 +20,7 @@ EXACT_PATIENTS = 2500
 ANCHORS = 1000
 _FEWEST_ANCHORS = 250
 _MOST_DISTANCES = 10_000_000
-_BATCH, _BATCHES_AT_ONCE = 500, 20
+_BATCH, _BATCHES_AT_ONCE = 1000, 10
 _AXES = 3
 
 
@@ -58,9 +58,9 @@ class Ordination:
             if start % (_BATCH * _BATCHES_AT_ONCE) == 0:  # Else every batch would search the whole cohort.
                 near = views.restrict(patients[start : start + _BATCH * _BATCHES_AT_ONCE].append(fixed))
             batch = patients[start : start + _BATCH]
-            both = item_distances(near.restrict(batch.append(fixed)))
-            rows, columns = both.index.get_indexer(batch), both.index.get_indexer(fixed)
-            distances[start : start + _BATCH] = both.to_numpy()[rows][:, columns]
+            distances[start : start + _BATCH] = item_distances(
+                near.restrict(batch.append(fixed)), to=fixed
+            ).loc[batch]
         return cls(patients, anchors, distances, seed)
 
     @cached_property

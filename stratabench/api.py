@@ -1,8 +1,8 @@
 """`stratabench.cluster`, which the command of that name also runs, and the subtypes that it returns."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -30,11 +30,13 @@ from stratabench.subtypes.requests import Settings, checked_k, requests_for
 from stratabench.subtypes.result import Result
 from stratabench.subtypes.sources import Sources, one_cohort
 from stratabench.subtypes.stored import LABELS, load_result, store, store_report
+from stratabench.system.workers import forks_allowed
 from stratabench.transfer.alignment import Align
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from stratabench.report.block_files import BlockFiles
     from stratabench.report.blocks import Section
 
 
@@ -244,25 +246,44 @@ class Subtypes(Result):
 
     @cached_property
     def _sections(self) -> list["Section"]:
+        with self._describing():
+            return self._built()
+
+    @cached_property
+    def _answer(self) -> "Section":
+        return self._sections[0]
+
+    @contextmanager
+    def _describing(self) -> Iterator[None]:
+        """Import matplotlib only within this block, so that the refits run meanwhile."""
         self.require_valid_choices()
         also = ", and testing them on subsamples" if self.known.reliability is None else ""
         self.say(f"Describing the clusters{also} ...")
         with self._checking():
-            from stratabench.report.cluster_report import cluster_sections
-            from stratabench.validation import studies_section
+            yield
 
-            return cluster_sections(self, studies_section.build)
+    def _built(self, files: "BlockFiles | None" = None) -> list["Section"]:
+        from stratabench.report.cluster_report import cluster_sections
+        from stratabench.validation import studies_section
+
+        return cluster_sections(self, studies_section.build, files=files)
 
     def _render(self, folder: Path) -> None:
-        sections = self._sections  # First, so that the refits run while matplotlib is imported.
-        from stratabench.report.page import render_page
+        """A command needs no `figures` afterwards, so its workers save them where they are drawn."""
+        is_command = forks_allowed()
+        with self._describing() if is_command else nullcontext():
+            from stratabench.report.block_files import block_files
+            from stratabench.report.page import render_page
 
-        render_page(f"Subtypes of {self.cohort.name}", sections, folder, journal=True)
+            with block_files(folder, journal=True) as files:
+                sections = self._built(files) if is_command else self._sections
+                self._answer = sections[0]
+                render_page(f"Subtypes of {self.cohort.name}", sections, folder, journal=True)
 
     def __str__(self) -> str:
         from stratabench.report.sections.answer import plain_text
 
-        return plain_text(self._sections[0])
+        return plain_text(self._answer)
 
     def __repr__(self) -> str:
         labels = self.fit.labels
@@ -271,7 +292,7 @@ class Subtypes(Result):
     def _repr_html_(self) -> str:
         from stratabench.report.page import opening_html
 
-        return opening_html(self._sections[0], {"tables": list(self.tables), "figures": list(self.figures)})
+        return opening_html(self._answer, {"tables": list(self.tables), "figures": list(self.figures)})
 
 
 def cluster(

@@ -89,13 +89,17 @@ def _is_compound(key: str) -> bool:
 def _lookups() -> tuple[dict[str, str], dict[str, str | None]]:
     """The approved symbol by ID, and by any symbol; all keys are in upper case."""
     table = hgnc()
-    ids: dict[str, str] = {}
-    for column in ("entrez_id", "ensembl_gene_id"):
-        known = table[column].dropna().str.split("|").explode()
-        ids.update(zip(known.tolist(), known.index.tolist(), strict=True))
+    ids = dict(zip(*_entries(table["entrez_id"]), strict=True))
+    ids.update(zip(*_entries(table["ensembl_gene_id"]), strict=True))
     owners: dict[str, str | None] = {}
-    for symbol, entries in table["alias_symbol"].dropna().items():
-        for entry in set(entries.upper().split("|")):
-            owners[entry] = None if entry in owners else symbol
-    aliases = {entry: owner for entry, owner in owners.items() if not entry.isdecimal()}
-    return ids, aliases | {symbol.upper(): symbol for symbol in table.index}
+    for alias, symbol in zip(*_entries(table["alias_symbol"]), strict=True):
+        if not alias.isdecimal() and owners.setdefault(alias, symbol) != symbol:
+            owners[alias] = None
+    return ids, owners | {symbol.upper(): symbol for symbol in table.index}
+
+
+def _entries(column: pd.Series) -> tuple[list[str], list[str]]:
+    """Each name in a column's cells, in upper case, and the symbol of its row."""
+    cells = column.dropna()
+    counts = [cell.count("|") + 1 for cell in cells]
+    return "|".join(cells).upper().split("|"), cells.index.repeat(counts).tolist()

@@ -9,6 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from stratabench.cohort import TABLES, PreparedViews, Views, categorical_columns
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.numerics.features import (
+    EVERY_ROW,
+    Rows,
     are_shares,
     mostly_absent,
     principal_scores,
@@ -45,8 +47,8 @@ _MANY_FEATURES = 100
 _FEW_FEATURES = 16  # Up to here, exact differences cost no more than a matrix product.
 
 
-def pairwise_distances(values: np.ndarray, metric: str = "euclidean") -> np.ndarray:
-    """The square matrix of distances between rows: symmetric, with a zero diagonal.
+def pairwise_distances(values: np.ndarray, metric: str = "euclidean", to: Rows = EVERY_ROW) -> np.ndarray:
+    """The square matrix of distances between rows: symmetric, with a zero diagonal. Or its columns `to`.
 
     A missing cell takes its feature's median, except that `abs_spearman` omits it pair by pair.
     Where a distance is not defined, as for the correlation of a constant row, it is NaN.
@@ -57,49 +59,59 @@ def pairwise_distances(values: np.ndarray, metric: str = "euclidean") -> np.ndar
     require_square_matrices(2, len(values))
     with np.errstate(invalid="ignore", divide="ignore"):
         if metric == "gower":
-            distances = _gower(pd.DataFrame(values))
+            distances = _gower(pd.DataFrame(values))[:, to]
         elif metric == "abs_spearman" and np.isnan(values).any():
-            distances = 1 - pd.DataFrame(values.T).corr("spearman").abs().to_numpy()
+            distances = 1 - pd.DataFrame(values.T).corr("spearman").abs().to_numpy()[:, to]
         else:
-            distances = _between_complete_rows(_without_gaps(values), metric)
-    np.fill_diagonal(distances, 0)
+            distances = _between_complete_rows(_without_gaps(values), metric, to)
+    distances[_to_themselves(distances, to)] = 0
     return np.maximum(distances, 0, out=distances)
 
 
-def _between_complete_rows(values: np.ndarray, metric: str) -> np.ndarray:
-    if metric in ABUNDANCE_METRICS and (values < 0).any():
-        raise Declined(f"The distance {metric} needs abundances, and some values are negative.")
+def _to_themselves(distances: np.ndarray, to: Rows) -> tuple[np.ndarray, np.ndarray]:
+    return np.arange(len(distances))[to], np.arange(distances.shape[1])
+
+
+def _between_complete_rows(values: np.ndarray, metric: str, to: Rows) -> np.ndarray:
+    """Distances that follow from one matrix product cost only the columns that are asked for."""
     match metric:
         case "euclidean" if values.shape[1] > _FEW_FEATURES:
-            squares = squared_distances(values)
+            squares = squared_distances(values, to)
             return np.sqrt(squares, out=squares)
         case "sqeuclidean" if values.shape[1] > _FEW_FEATURES:
-            return squared_distances(values)
+            return squared_distances(values, to)
         case "seuclidean":
-            return _between_complete_rows(standardise(values), "euclidean")
+            return _between_complete_rows(standardise(values), "euclidean", to)
         case "mahalanobis":
             scores = principal_scores(standardise(values))
             if scores.shape[1] >= len(values) - 1:
                 raise Declined("The distance mahalanobis needs more patients than features.")
-            return _between_complete_rows(scores, "seuclidean")
+            return _between_complete_rows(scores, "seuclidean", to)
         case "cosine":
             unit = values / np.linalg.norm(values, axis=1, keepdims=True)
-            products = unit @ unit.T
+            products = unit @ unit[to].T
             return np.subtract(1, products, out=products)
         case "correlation":
-            return _between_complete_rows(standardise(values.T).T, "cosine")
+            return _between_complete_rows(standardise(values.T).T, "cosine", to)
         case "spearman":
-            return _between_complete_rows(pd.DataFrame(values).rank(axis=1).to_numpy(), "correlation")
+            return _between_complete_rows(pd.DataFrame(values).rank(axis=1).to_numpy(), "correlation", to)
         case "abs_spearman":
-            signed = _between_complete_rows(values, "spearman")
+            signed = _between_complete_rows(values, "spearman", to)
             return np.subtract(2, signed, out=signed, where=signed > 1)
+    return _between_all_pairs(values, metric)[:, to]
+
+
+def _between_all_pairs(values: np.ndarray, metric: str) -> np.ndarray:
+    if metric in ABUNDANCE_METRICS and (values < 0).any():
+        raise Declined(f"The distance {metric} needs abundances, and some values are negative.")
+    match metric:
         case "braycurtis":
             from stratabench.numerics._bray_curtis import bray_curtis
 
             return bray_curtis(values)
         case "relative_braycurtis":
             totals = values.sum(axis=1, keepdims=True)
-            return _between_complete_rows(values / np.where(totals > 0, totals, 1), "braycurtis")
+            return _between_all_pairs(values / np.where(totals > 0, totals, 1), "braycurtis")
         case "jensenshannon":
             from stratabench.numerics._jensen_shannon import jensen_shannon
 
@@ -173,45 +185,50 @@ def describe_distances(views: Views, metric: str = "auto") -> str:
     return f"Distances: {listed}{'; each view weighs the same' if len(metrics) > 1 else ''}."
 
 
-def item_distances(views: Views, metric: str = "auto") -> pd.DataFrame:
-    """Distances between all patients: the given matrix, or else those of the tables.
+def item_distances(views: Views, metric: str = "auto", to: pd.Index | None = None) -> pd.DataFrame:
+    """Distances between all patients, or from all `to` some: the given matrix, or else those of the tables.
 
     Several tables are each scaled to a mean square of 1, and a pair's squares are averaged over the
     tables that hold both. A pair that shares no table is at the typical distance, 1.
     """
     if views.distance is not None:
-        return views.distance
+        return views.distance if to is None else views.distance[to]
     views = views.of_kinds(TABLES)
     patients, metrics = views.patients, table_metrics(views, metric)
+    targets = patients if to is None else to
     if len(metrics) == 1:
-        return pd.DataFrame(_table_distances(views, *metrics.popitem()), patients, patients, copy=False)
+        return pd.DataFrame(_table_distances(views, *metrics.popitem(), to), patients, targets, copy=False)
 
     require_square_matrices(3.5, len(patients))
-    squares = np.zeros((len(patients), len(patients)))
+    squares = np.zeros((len(patients), len(targets)))
     shared = np.zeros(squares.shape, dtype=np.uint16)
     for name, chosen in metrics.items():
-        own = _table_distances(views, name, chosen)
+        held = views[name].index
+        held_targets = held if to is None else to[to.isin(held)]
+        own = _table_distances(views, name, chosen, None if to is None else held_targets)
         np.square(own, out=own)
         if total := own.sum():
-            own *= len(own) * (len(own) - 1) / total
-            rows = patients.get_indexer(views[name].index)
-            block = np.s_[:, :] if views[name].index.equals(patients) else np.ix_(rows, rows)
+            own *= (own.size - len(held_targets)) / total
+            rows, columns = patients.get_indexer(held), targets.get_indexer(held_targets)
+            block = np.s_[:, :] if held.equals(patients) else np.ix_(rows, columns)
             squares[block] += own
             shared[block] += 1
     squares[shared == 0] = 1
     squares /= np.maximum(shared, 1)
-    np.fill_diagonal(squares, 0)
-    return pd.DataFrame(np.sqrt(squares, out=squares), patients, patients, copy=False)
+    squares[_to_themselves(squares, patients.get_indexer(targets))] = 0
+    return pd.DataFrame(np.sqrt(squares, out=squares), patients, targets, copy=False)
 
 
-def _table_distances(views: Views, name: str, metric: str) -> np.ndarray:
+def _table_distances(views: Views, name: str, metric: str, to: pd.Index | None) -> np.ndarray:
     table = views[name]
     counts = views.counted(name) if metric in ABUNDANCE_METRICS and isinstance(views, PreparedViews) else None
     if counts is not None:
         table, metric = counts, "relative_braycurtis" if metric == "braycurtis" else metric
-    distances = (
-        _gower(table) if metric == "gower" else pairwise_distances(table.to_numpy(dtype=float), metric)
-    )
+    columns = EVERY_ROW if to is None else table.index.get_indexer(to)
+    if metric == "gower":
+        distances = _gower(table)[:, columns]
+    else:
+        distances = pairwise_distances(table.to_numpy(dtype=float), metric, columns)
     if not np.isfinite(distances.sum()):
         undefined = (~np.isfinite(distances)).sum(axis=1)
         raise Declined(

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
+Rows = np.ndarray | slice
+EVERY_ROW = slice(None)
+
 
 def filled(table: pd.DataFrame) -> np.ndarray:
     """A numeric table's varying features, with each missing cell set to the feature's median."""
@@ -47,12 +50,12 @@ def most_variable(values: np.ndarray, count: int) -> np.ndarray:
     return values[:, variance >= np.partition(variance, -count)[-count]]
 
 
-def squared_distances(values: np.ndarray) -> np.ndarray:
-    """Squared Euclidean distances between all rows, by one matrix product."""
+def squared_distances(values: np.ndarray, to: Rows = EVERY_ROW) -> np.ndarray:
+    """Squared Euclidean distances from all rows `to` some, by one matrix product."""
     centred = values - values.mean(axis=0)
-    squares = centred @ centred.T
-    half_norms = squares.diagonal() / 2
-    squares -= half_norms[:, None] + half_norms
+    squares = centred @ centred[to].T
+    half_norms = (squares.diagonal() if to is EVERY_ROW else np.einsum("ij,ij->i", centred, centred)) / 2
+    squares -= half_norms[:, None] + half_norms[to]
     squares *= -2
     return np.maximum(squares, 0, out=squares)
 

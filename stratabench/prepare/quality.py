@@ -30,12 +30,13 @@ def failed_samples(table: pd.DataFrame, *, counts: bool) -> pd.Series:
         reasons[totals < _SHALLOWEST * np.quantile(totals, 0.25)] = "has hardly any counts"
         reasons[totals == 0] = "holds only zeros"
         return reasons[reasons != ""]
-    sizes = np.nan_to_num(np.abs(values), copy=False)
+    sizes = np.abs(values)
+    sizes[missing := np.isnan(values)] = 0
     if mostly_absent(values):
         levels = sizes.sum(axis=1)
     else:  # Roots keep one large feature, or one wild cell, from setting a sample's level.
         np.sqrt(sizes, out=sizes)
-        known = np.count_nonzero(~np.isnan(values), axis=1)
+        known = values.shape[1] - missing.sum(axis=1)
         levels = ((sizes.sum(axis=1) - sizes.max(axis=1)) / np.maximum(known - 1, 1)) ** 2
     ordered, edge = np.sort(levels), max(len(levels) // 10, 1)
     low, high = ordered[edge], ordered[-1 - edge]

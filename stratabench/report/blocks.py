@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -67,7 +68,28 @@ class Picture:
         return cls(name, caption, draw(width=wide), partial(draw, width=ONE_COLUMN))
 
 
-Block = str | Table | Picture
+class SavedFile(NamedTuple):
+    """`ending` follows the block's name. `packed` is the copy that the page carries; None if too large."""
+
+    path: Path
+    ending: str
+    packed: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """A table or picture whose files are written, and await their names in `subfolder`.
+
+    `shown` is what the page's template needs, and `files` are by the names of their links.
+    """
+
+    name: str
+    subfolder: str
+    shown: dict[str, Any]
+    files: dict[str, SavedFile]
+
+
+Block = str | Table | Picture | Saved
 
 
 @dataclass(frozen=True, eq=False)

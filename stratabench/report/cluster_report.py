@@ -7,6 +7,7 @@ import matplotlib
 import matplotlib.backends.backend_pdf  # Once, and not in each worker that saves figures.
 from pandas.api.types import is_integer_dtype
 
+from stratabench.report.block_files import BlockFiles
 from stratabench.report.blocks import Block, Section, Table
 from stratabench.report.sections import (
     affinity,
@@ -33,7 +34,9 @@ from stratabench.report.sections import (
 )
 from stratabench.report.style import LOOK
 from stratabench.subtypes.result import Result
+from stratabench.system.workers import ordered_map
 
+_clinical, _classes = map(guided.by_held_out_groups, (clinical.build, classes.build))
 SECTIONS = (
     guided.build,
     guided.by_held_out_groups(trajectories.build),
@@ -41,9 +44,9 @@ SECTIONS = (
     markers.build,
     pathways.build,
     microbiome.build,
-    guided.by_held_out_groups(clinical.build),
+    _clinical,
     survival.build,
-    guided.by_held_out_groups(classes.build),
+    _classes,
     confounders.build,
     trust.build,
     choice_of_k.build,
@@ -55,17 +58,37 @@ SECTIONS = (
     comparison.build,
 )
 _AWAIT_REFITS = (trust.build, choice_of_k.build)  # Built last, since the refits may still be running.
+# Each can be one worker's task, since it needs no refit and shares out no work. The slowest come first.
+_SELF_CONTAINED = (
+    *(markers.build, maps.build, communities.build, survival.build, _clinical, microbiome.build),
+    *(confounders.build, affinity.build, pathways.build, consensus.build, _classes),
+)
 _GROUP_COLUMNS = ("cluster", "cluster_a", "cluster_b")
+_Builder = Callable[[Result], list[Section]]
 
 
-def cluster_sections(result: Result, *further: Callable[[Result], list[Section]]) -> list[Section]:
-    """Every section. The first is the answer, which sums up the others. Any `further` follow survival."""
+def cluster_sections(result: Result, *further: _Builder, files: BlockFiles | None = None) -> list[Section]:
+    """Every section. The first is the answer, which sums up the others. Any `further` follow survival.
+
+    With `files`, workers build most sections, and hand back their tables and pictures as `Saved`.
+    """
     place = SECTIONS.index(survival.build) + 1
     builders = (*SECTIONS[:place], *further, *SECTIONS[place:])
+    built: dict[_Builder, list[Section]] = {}
     with matplotlib.rc_context(LOOK):
-        built = {build: build(result) for build in sorted(builders, key=_AWAIT_REFITS.__contains__)}
+        if files:
+            with ordered_map(
+                lambda own: files.saved(_with_names(own(result), result)), _SELF_CONTAINED
+            ) as done:
+                built.update(zip(_SELF_CONTAINED, done, strict=True))
+        for build in sorted(builders, key=_AWAIT_REFITS.__contains__):
+            built[build] = built[build] if build in built else build(result)
     body = [section for build in builders for section in built[build]]
     sections = [answer.build(result, body), *body, *method.build(result, body), *inputs.build(result)]
+    return _with_names(sections, result)
+
+
+def _with_names(sections: list[Section], result: Result) -> list[Section]:
     return [replace(each, blocks=[_named(block, result) for block in each.blocks]) for each in sections]
 
 

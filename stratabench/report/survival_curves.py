@@ -16,6 +16,7 @@ from stratabench.subtypes.names import Names
 MOST_CURVES = 12
 _MOST_BANDS = 4
 _MOST_CENSORING_MARKS = 400  # On one curve. More would hide it.
+_FINEST_STEP = 0.0015  # A quarter of the line's width. Finer steps are drawn together.
 _ROW_INCHES = 0.19
 _NUMBERED = Names()
 
@@ -113,7 +114,8 @@ def _draw_curve(
     axes: Axes, curve: pd.DataFrame, cluster: int, name: str, *, band: bool, marked: bool
 ) -> None:
     colour = cluster_colour(cluster)
-    steps = curve[(curve["events"] > 0) | np.isin(np.arange(len(curve)), (0, len(curve) - 1))]
+    moves = (curve["survival"] // _FINEST_STEP).diff() != 0
+    steps = curve[moves | (np.arange(len(curve)) == len(curve) - 1)]
     axes.step(steps["time"], steps["survival"], where="post", color=colour, label=name.lstrip("_"), lw=1.2)
     if band:
         # A curve that falls to 0 has no band there, and matplotlib would drop the step before it too.

@@ -238,7 +238,7 @@ def ordered_map(work: Callable[[Task], Done], tasks: Sequence[Task]) -> Iterator
     A task that no worker finishes, because it raised or its worker was killed, is done here when its turn
     comes. So errors are raised as they would be without workers, and `work` must be safe to repeat.
     """
-    jobs = _most_forks() if _may_fork else 1
+    jobs = min(_most_forks(), len(tasks)) if _may_fork else 1
     if jobs < 2:
         yield map(work, tasks)
         return
@@ -264,12 +264,15 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
     As in `ordered_map`, work that the worker does not finish is done here.
     """
     jobs, worker = _most_forks() if _may_fork else 1, None
+    owner = os.getpid()
 
     def granted(task: int, deadline: Deadline) -> Done:
         with _one_thread(jobs):
             return work()
 
     def result() -> Done:
+        if os.getpid() != owner:  # A later fork must not take the answer from its parent.
+            return work()
         with contextlib.suppress(Exception):
             while worker and not worker.has_ended(None):
                 wait([worker.connection, worker.process.sentinel], _POLL_SECONDS)

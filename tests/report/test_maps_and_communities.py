@@ -31,7 +31,7 @@ def blocks(module, result):
 
 
 def drawn(axes):
-    return sum(len(collection.get_offsets()) for collection in axes.collections)
+    return sum(len(layer.get_xdata()) for layer in axes.lines)
 
 
 def lacking_views():

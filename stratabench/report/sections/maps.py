@@ -35,6 +35,7 @@ _METHODS = (
 _MARKERS = "o^sDvP*"
 _OTHER_MARKER = "X"
 _MOST_VECTOR_POINTS = 3000  # In one figure.
+_MOST_LAYERS, _POINTS_IN_TURN = 60, 50
 
 
 class _Shapes(NamedTuple):
@@ -123,20 +124,13 @@ def _figure(
 ) -> Figure:
     side, n = (1 if len(maps) == 1 else 2), len(labels)
     figure = new_figure(width, (3.4 + bool(shapes)) if width <= ONE_COLUMN else 4.4 if side == 1 else 6)
-    colours = np.array([cluster_colour(label) for label in labels])
-    markers = shapes.markers if shapes else np.full(n, _MARKERS[0])
-    # In random order, so that no cluster is painted over the others.
-    shuffled = np.random.default_rng(0).permutation(n)
-    size = np.clip(500 / side / np.sqrt(n), 3, 40) * width / TWO_COLUMNS
+    layers = _layers(labels.to_numpy(), shapes.markers if shapes else np.full(n, _MARKERS[0]))
+    size = np.sqrt(np.clip(500 / side / np.sqrt(n), 3, 40) * width / TWO_COLUMNS)
     for place, (name, points, shares) in enumerate(maps, 1):
         axes: Any = figure.add_subplot(side, side, place, projection="3d" if dimensions == 3 else None)
-        for marker in np.unique(markers):
-            rows = shuffled[markers[shuffled] == marker]
-            style = {"depthshade": False} if dimensions == 3 else {}
-            drawn = axes.scatter(
-                *points[rows, :dimensions].T, c=colours[rows], marker=marker, s=size, **style
-            )
-            drawn.set(linewidth=0, alpha=0.8)
+        for cluster, marker, rows in layers:
+            (drawn,) = axes.plot(*points[rows, :dimensions].T, marker, color=cluster_colour(cluster))
+            drawn.set(markersize=size, markeredgewidth=0, alpha=0.8)
             # In three dimensions matplotlib rasterises only whole axes.
             (axes if dimensions == 3 else drawn).set_rasterized(n * len(maps) > _MOST_VECTOR_POINTS)
         for axis, letter in enumerate("xyz"[:dimensions]):
@@ -148,6 +142,18 @@ def _figure(
                 getattr(axes, f"{letter}axis").labelpad = -10
     add_legends(figure, labels, names, shapes)
     return figure
+
+
+def _layers(clusters: np.ndarray, markers: np.ndarray) -> list[tuple[int, str, np.ndarray]]:
+    """Rows of one colour and shape, which are drawn ten times as fast as mixed ones.
+
+    The clusters take turns, so that none is painted over the others. Within a turn the smallest lie on top.
+    """
+    kinds = pd.DataFrame({"cluster": clusters, "marker": markers})
+    turns = np.clip(min(len(kinds) // _POINTS_IN_TURN, _MOST_LAYERS // len(kinds.drop_duplicates())), 1, None)
+    kinds["turn"] = np.random.default_rng(0).permutation(len(kinds)) % turns
+    layers = sorted(kinds.groupby(list(kinds)).indices.items(), key=lambda own: (own[0][2], -len(own[1])))
+    return [(cluster, marker, rows) for (cluster, marker, _), rows in layers]
 
 
 def add_legends(figure: Figure, labels: pd.Series, names: Names, shapes: _Shapes | None = None) -> None:
