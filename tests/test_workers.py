@@ -4,13 +4,17 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 from support import FIXTURES
 
+from stratabench import InputError, cluster
 from stratabench.catalog import MethodSpec
+from stratabench.cli._reading import read_cohort, reading_meanwhile
 from stratabench.evaluation import compare_ks, stability
 from stratabench.fitting.estimators import build_estimator
 from stratabench.methods import KMeans
@@ -162,6 +166,58 @@ def test_no_result_depends_on_the_number_of_workers(forks, tmp_path):
     assert stable.ari < 1
     assert set(found[0]) == {"report.html", "k.tsv", "K_2.tsv", "k.svg"}
     assert found[0] == found[1]
+
+
+def test_sections_that_workers_build_make_the_page_that_one_process_makes(forks, monkeypatch, tmp_path):
+    found = cluster(multiomics(n=40, k=2, features=8, separation=6), method="kmeans", k=2, say=None)
+    replace(found).write_report(tmp_path / "forked")
+    monkeypatch.setattr(workers, "_may_fork", False)
+    found.write_report(tmp_path / "alone")
+    forked, alone = (
+        {path.relative_to(folder): path.is_dir() or path.read_bytes() for path in folder.rglob("[!.]*")}
+        for folder in (tmp_path / "forked", tmp_path / "alone")
+    )
+    assert Path("figures/kaplan_meier.pdf") in forked
+    assert [path for path in forked | alone if forked.get(path) != alone.get(path)] == []
+
+
+def test_a_later_fork_does_not_take_the_answer_of_a_background_worker(forks):
+    with in_background(os.getpid) as awaited:
+        with ordered_map(lambda _: (awaited(), os.getpid()), range(2)) as found:
+            assert all(answer == own for answer, own in found)
+        assert awaited() != os.getpid()
+
+
+def test_a_cohort_and_its_refusal_come_back_from_the_worker_that_reads_it(forks, tmp_path):
+    def refuse():
+        (tmp_path / str(os.getpid())).touch()
+        raise InputError("Which column?")
+
+    with reading_meanwhile(["acc"], lambda: read_cohort(["acc"])) as awaited:
+        pd.testing.assert_frame_equal(awaited().views["mirna"], read_cohort(["acc"]).views["mirna"])
+    with reading_meanwhile(["acc"], refuse) as awaited, pytest.raises(InputError, match="Which column"):
+        awaited()
+    assert [path.name != str(os.getpid()) for path in tmp_path.iterdir()] == [True]
+
+
+def test_a_pipe_is_read_once_by_the_command_itself(forks, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with reading_meanwhile([str(tmp_path / "pipe")], os.getpid) as awaited:
+        assert awaited() == os.getpid()
+
+
+def test_a_command_ends_with_its_output_flushed_and_the_libraries_handlers_run():
+    script = """
+import atexit, sys, typer
+from stratabench.cli import _check, main
+def command():
+    atexit.register(print, "handled")
+    print("said")
+_check.command, sys.argv[1:] = command, ["check"]
+main()
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "said\nhandled\n")
 
 
 WITHOUT_UNIX = """

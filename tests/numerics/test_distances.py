@@ -106,3 +106,24 @@ def test_proportional_rows_have_no_jensen_shannon_distance():
     rng = np.random.default_rng(0)
     rows = np.outer(rng.uniform(1, 100, 30), rng.random(20))
     np.testing.assert_allclose(pairwise_distances(rows, "jensenshannon"), 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("metric", sorted(set(METRICS) - {"auto"}))
+def test_distances_to_some_rows_are_those_columns_of_the_square(metric):
+    values, some = counts().to_numpy()[:, :20], np.array([7, 0, 3])
+    np.testing.assert_allclose(
+        pairwise_distances(values, metric, some), pairwise_distances(values, metric)[:, some], atol=1e-7
+    )
+
+
+def test_distances_to_some_patients_skip_the_views_that_a_pair_lacks():
+    table = counts().astype(float) + 0.5
+    views = Views({"a": table.iloc[5:, :20], "b": table.iloc[:-5, 20:]})
+    backwards = views.patients[::-1]
+    np.testing.assert_allclose(
+        item_distances(views, to=backwards), item_distances(views)[backwards], atol=1e-7
+    )
+    some = table.index[[0, 10, -1]]
+    found = item_distances(views, to=some)
+    assert found.loc[table.index[0], table.index[-1]] == 1
+    assert (np.diag(found.loc[some]) == 0).all()

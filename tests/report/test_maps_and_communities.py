@@ -31,7 +31,8 @@ def blocks(module, result):
 
 
 def drawn(axes):
-    return sum(len(layer.get_xdata()) for layer in axes.lines)
+    scattered = sum(len(collection.get_offsets()) for collection in axes.collections)
+    return scattered + sum(len(layer.get_xdata()) for layer in axes.lines)
 
 
 def lacking_views():

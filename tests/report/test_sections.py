@@ -137,6 +137,15 @@ def test_a_table_beside_a_clustered_distance_matrix_is_no_independent_evidence()
     assert Clinical(Result(Cohort(Views({"clinical": ages}, distance)), [fit])).tests is None
 
 
+def test_a_curve_of_thousands_of_deaths_is_drawn_in_fewer_steps_and_within_its_lines_width():
+    times = np.sort(np.random.default_rng(0).exponential(size=5000))
+    figure = kaplan_meier_figure(pd.Series(np.zeros(5000, int)), pd.DataFrame({"time": times, "event": True}))
+    at, heights = figure.axes[0].lines[0].get_data()
+    drawn = np.asarray(heights)[np.searchsorted(at, times, side="right") - 1]
+    assert len(at) < 700
+    assert np.abs(drawn - (1 - np.arange(1, 5001) / 5000)).max() < 0.0015
+
+
 def test_the_band_reaches_the_last_death():
     figure = kaplan_meier_figure(pd.Series([0, 0, 0]), pd.DataFrame({"time": [1.0, 2, 9], "event": True}))
     assert figure.axes[0].collections[0].get_paths()[0].vertices[:, 0].max() == 9
