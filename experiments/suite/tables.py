@@ -63,7 +63,7 @@ def figures(evidence: SuiteScores, track: str) -> Published:
     stick, ranking = next(iter(shown.items()))
     caption = f"Mean ranks on {track} cohorts, with 95% intervals over families; 1 is best."
     if not all(met_all(each.table) for each in shown.values()):
-        caption += " Not all methods met, and each is ranked among those that it met."
+        caption += " Each method is ranked among those that ran on the same patients."
     caption = " ".join([caption, *marks_note(everyone)])
     return [Picture("benchmark", caption, figure), difference_diagram(ranking, "differences", stick.name)]
 

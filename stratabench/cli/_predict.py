@@ -70,8 +70,7 @@ def command(
     loaded = _reading.read_cohort(
         given, transpose, missing, role, config, where=where, only_features=True, **reading
     )
-    _reading.print_account(loaded)
-    say("")
+    _reading.print_brief_account(loaded)
     assignment = model.assign(
         replace(loaded, views=loaded.views.select(chosen or loaded.views.frames)), **options
     )

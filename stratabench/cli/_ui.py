@@ -52,6 +52,7 @@ def command(
     if database:
         options["--artifacts-destination"] = artifacts_of(database).as_uri()
     print(
+        'To keep its score columns after Back or a reload, click "Override saved view" once.\n'
         f"Ctrl-C stops the dashboard, which will be at\nhttp://127.0.0.1:{port}{dashboard_page(folder)}",
         flush=True,
     )

@@ -50,8 +50,7 @@ def command(
     for sources in filter(None, [*([name] for name in cohorts if name not in files), files]):
         reading = found.model.reading_options(options["annotation"])
         loaded.append(_reading.read_cohort(sources, transpose, missing, role, config, where=where, **reading))
-        _reading.print_account(loaded[-1])
-        say("")
+        _reading.print_brief_account(loaded[-1])
     with locked(out):
         validation = validate(found, loaded, adjust=split_names([adjust]), seed=seed, **options)
         for name, evidence in validation.cohorts.items():

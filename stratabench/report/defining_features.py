@@ -55,9 +55,12 @@ def defining_features(
 
 
 def _candidates(comparison: Comparison, assay: Assay | None) -> pd.DataFrame:
-    """Of two groups, each would only negate the other. So each gets the features that are high in it."""
+    """Two groups would only negate each other, and a community is known by the taxa that it holds.
+
+    So each of those gets the features that are high in it.
+    """
     markers = comparison.found.markers
-    if comparison.labels.nunique() == 2 and assay != "clinical":
+    if assay == "taxa" or (comparison.labels.nunique() == 2 and assay != "clinical"):
         is_high = markers["effect"] > 0
         is_absent = (markers["mean"] < _ABSENT) & (assay in EVENT_VERBS)
         markers = markers[is_high | is_absent | ~is_high.groupby(markers["group"]).transform("any")]

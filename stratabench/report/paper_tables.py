@@ -32,7 +32,8 @@ def save_for_paper(frame: pd.DataFrame, caption: str, path: Path) -> None:
         if row[0] == above[0]:
             row[0] = ""
     caption = caption.translate(_CONTROLS)
-    rows = [[readable(name), *cells] for name, *cells in rows]
+    if rows[0][0] != "Method":  # A method is cited under its own name.
+        rows = [[readable(name), *cells] for name, *cells in rows]
     _save_docx(rows, caption, path.with_suffix(".docx"))
     _save_xlsx(rows, caption.replace("\n", " "), path.with_suffix(".xlsx"))
 

@@ -48,11 +48,17 @@ def table_view(table: Table, folded: bool) -> dict[str, Any]:
         "folded": folded,
         "colours": table.row_colours,
         "for_paper": table.for_paper,
+        "two_labels": table.for_paper or _needs_two_labels(styles, texts),
         "pickers": [] if table.row_colours or table.for_paper else _pickers(shown, texts),
         "definitions": [(name, definitions[name]) for name in names if name in definitions],
         "printed": printed,
         "panels": panels if folded or len(panels) > 1 or len(rows) > printed else [],
     }
+
+
+def _needs_two_labels(styles: list[str], texts: list[list[str]]) -> bool:
+    """Whether only the first two columns together tell the rows apart, as a cohort and a method do."""
+    return len(styles) > 2 and styles[:2] == ["", ""] and len(set(texts[0])) < len(texts[0])
 
 
 @cache

@@ -11,7 +11,8 @@ import pandas as pd
 LEVEL = 0.05
 SMALLEST_P = 1e-300  # Below this, a p is only the limit of floating point.
 NO_UNIT = 'The files state no unit of time. To show one, add a line such as "unit: days" to cohort.yaml.'
-_ACRONYMS = re.compile(r"\b(ajcc|bmi|cimp|cms|ecog|er|figo|her2|hpv|idh|mgmt|msi|pam50|pr|tnm)\b")
+_ACRONYMS = re.compile(r"\b(ajcc|bmi|c1[ab]|cimp|cms|ecog|er|figo|her2|hpv|idh|mgmt|msi|pam50|pgr|pr|tnm)\b")
+_KINDS_OF_RNA = re.compile(r"\b(m|mi|lnc)rna\b")
 
 
 def counted(count: int, noun: str) -> str:
@@ -65,7 +66,8 @@ def sentence_case(text: str) -> str:
 
 def in_words(name: object) -> str:
     """A variable's name inside a figure's phrase: `idh_codel` becomes `IDH codel`."""
-    return _ACRONYMS.sub(lambda word: word[0].upper(), " ".join(str(name).replace("_", " ").split()))
+    text = _KINDS_OF_RNA.sub(r"\1RNA", " ".join(str(name).replace("_", " ").split()))
+    return _ACRONYMS.sub(lambda word: word[0].upper(), text)
 
 
 def readable(name: object) -> str:

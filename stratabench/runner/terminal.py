@@ -91,9 +91,12 @@ def show_scores(scores: pd.DataFrame, declared: Sequence[Column]) -> None:
     # Never squeezed to the window's width, which would cut digits off.
     Console(markup=False, highlight=False, emoji=False, width=1000).print(table)
     print(caption)
-    problems = scores[scores["reason"] != ""].groupby(["status", "method", "reason"]).size()
-    for (status, method, reason), count in problems.head(_MOST_PROBLEMS).items():
-        print(printable(f"{status}: {method}{f' ({count:,} fits)' if count > 1 else ''}: {reason}"))
+    problems = scores[scores["reason"] != ""].groupby(["status", "method", "reason"])["data"].agg(list)
+    for (status, method, reason), data in problems.head(_MOST_PROBLEMS).items():
+        where = (
+            f" ({len(data):,} fits)" if len(data) > 1 else f" on {data[0]}" * (scores["data"].nunique() > 1)
+        )
+        print(printable(f"{status}: {method}{where}: {reason}"))
     if len(problems) > _MOST_PROBLEMS:
         print(f"scores.tsv gives {len(problems) - _MOST_PROBLEMS:,} more reasons.")
 

@@ -41,15 +41,14 @@ _PHRASES = {
     tests.TOO_FEW: ("cannot be tested, for too few patients",) * 2,
 }
 _VERDICTS = (
-    f"A group “{tests.REPLICATES}” if its markers agree with the discovery cohort's and it stands apart "
-    "from the other groups, further than in one population with the new cohort's correlations, and from "
-    "each of them. Patients must also thin out at its borders, or else the new cohort, clustered by itself, "
-    f"must have subtypes and this among them. It is “{tests.PATTERN}” if its markers vary together beyond "
-    "chance but the rest does not hold: the pattern is there, and its border may be arbitrary. It is "
-    f"“{tests.CONFOUNDED}” if it follows a batch of the new cohort and does not stand apart without it. "
-    "With under "
-    f"{tests.FEWEST_PATIENTS} patients, or no other group of {tests.FEWEST_PATIENTS}, there are "
-    f"“{tests.TOO_FEW}”. Survival does not enter the verdict."
+    f"A group “{tests.REPLICATES}” if three conditions hold. First, its markers have similar effects in both "
+    "cohorts. Second, it is better separated from each other group than it would be in a single population "
+    "with the new cohort's correlations. Third, either few patients lie on its borders, or clustering the "
+    "new cohort by itself finds subtypes, and this one among them. "
+    f"The verdict is “{tests.PATTERN}” if the markers agree but another condition fails, so that the group's "
+    f"borders may be arbitrary. It is “{tests.CONFOUNDED}” if the group follows a batch of the new cohort, "
+    f"and does not replicate once that is removed. It is “{tests.TOO_FEW}” if the group, or every other, has "
+    f"under {tests.FEWEST_PATIENTS} patients. Survival does not enter the verdict."
 )
 _DECIDING = [
     "marker_r",

@@ -25,6 +25,9 @@ LONG = pd.DataFrame(
         "effect": np.random.default_rng(0).normal(size=3987),
     }
 )
+SCORES = pd.DataFrame(
+    {"data": "acc", "method": ["consensus_clustering_adapted"] * 2} | dict.fromkeys("ABCDEFGHIJKL", 0.123)
+)
 LEVELS = pd.DataFrame(
     [["sex", "f", "0.500"], ["sex", "m", ""], *([["stage", "I", "0.010"]] + [["stage", "II", ""]] * 12)],
     columns=["Variable", "Value", "p"],
@@ -53,6 +56,7 @@ def opened(tmp_path_factory):
                 Table("wide", "", WIDE, folded=False, for_paper=True),
                 Picture("p", "", labelled_sheet(7.2)),
                 Picture.at_both_widths("both", "", labelled_sheet),
+                Table("scores", "", SCORES, folded=False),
                 Table("levels", "", LEVELS, folded=False, for_paper=True),
             ],
         ),
@@ -134,6 +138,17 @@ def test_on_a_phone_the_contents_tables_and_figures_can_be_used(page):
     assert both.bounding_box()["height"] > 0.8 * both.bounding_box()["width"]  # Its one-column form.
     wide.click()
     assert wide.bounding_box()["width"] / 7.2 * 7 / 72 >= 8  # The height of its text, in pixels.
+
+
+def test_on_a_phone_both_labels_of_a_row_stay_in_view_and_break_between_words(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    table = figure(page, "scores")
+    for _ in ("as written", "as sorted"):
+        table.locator("th:visible").last.scroll_into_view_if_needed()
+        method = table.locator("tbody tr").first.locator("td").nth(1)
+        assert 30 < method.bounding_box()["x"] < 150 and method.inner_text() == "consensus_clustering_adapted"
+        assert method.locator("wbr").count() == 2
+        table.locator("th:visible").last.click()
 
 
 def test_a_page_that_was_sent_alone_gives_each_of_its_files(page, opened):

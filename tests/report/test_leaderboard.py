@@ -55,7 +55,7 @@ def test_many_data_sets_give_ranks_a_diagram_and_a_heat_map_for_each_kind_of_tru
         assert blocks[f"ranks_{score}"].frame["mean_rank"].tolist() == [1, 2, 3, 4]
         assert blocks[f"heat_map_{score}"].figure.axes[0].images[0].get_array().shape == (10, 4)
         assert f"critical_difference_{score}" in blocks
-    assert text.count("ahead of 3 rivals, of 3") == 2
+    assert text.count("ahead of 3 of its 3 rivals") == 2
 
 
 def test_each_swept_setting_has_a_curve_in_numeric_order():
@@ -148,13 +148,13 @@ def test_the_diagram_shows_the_tests_of_the_table():
 def test_groups_of_methods_that_never_met_are_not_said_to_differ():
     scores = run_of(data=list("abcdefghij"))
     scores.loc[scores["method"] > "m1", "n"] = 120
-    assert "never met" in blocks_of(scores)[0]["critical_difference_ari"].caption
+    assert "never ran on the same" in blocks_of(scores)[0]["critical_difference_ari"].caption
 
 
 @pytest.mark.parametrize(("data", "possible"), [("abcdefg", False), ("abcdefgh", True)])
 def test_the_page_says_when_too_few_data_sets_allow_no_significance(data, possible):
     text = blocks_of(run_of(data=list(data)))[1]
-    assert ("ahead of 3 rivals" in text, "takes 8 independent data sets" in text) == (possible, not possible)
+    assert ("ahead of 3 of" in text, "takes 8 independent data sets" in text) == (possible, not possible)
 
 
 def test_the_spread_over_seeds_is_shown():
@@ -168,7 +168,7 @@ def test_a_verdict_names_the_data_without_the_score_and_what_the_lead_rests_on()
     scores.loc[scores["data"] == "d", "logrank_p"] = np.nan
     scores.loc[scores["data"].isin(["b", "c"]), "logrank_p"] = 1.0
     survival = next(each for each in leaderboard_sections(scores)[0].blocks if each.startswith("Survival"))
-    assert "in 3 independent data sets, and did better in 1 and worse in 0" in survival
+    assert "did better in 1 and worse in 0 of 3 independent data sets" in survival
     assert survival.endswith("Not counted, for lack of this score: d.")
 
 

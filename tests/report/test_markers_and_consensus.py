@@ -47,7 +47,7 @@ def test_a_held_out_copy_of_a_view_is_concordant_with_it_alone(result):
 def test_the_sections_render(result, tmp_path):
     sections = markers.build(result) + consensus.build(result)
     render_page("Test", sections, tmp_path / "out")
-    assert len(list((tmp_path / "out" / "figures").iterdir())) == len(named(sections, Picture)) == 5
+    assert len(list((tmp_path / "out" / "figures").iterdir())) == 2 * len(named(sections, Picture)) == 10
 
 
 def test_one_cluster_has_nothing_to_compare(result):

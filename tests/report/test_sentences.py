@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats.contingency import association
 
+from stratabench import load_cohort
 from stratabench.catalog import MethodSpec
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.fitting.fit import Fit
@@ -233,3 +234,22 @@ def test_a_word_table_has_its_title_above_a_repeated_header_and_room_for_each_wo
     for column in grid.columns:
         words = [word for cell in column.cells for word in cell.text.split()]
         assert column.width.inches > max(text_width(word, size, bold=True) for word in words)
+
+
+def test_values_on_another_scale_than_their_files_are_said_to_be():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"nodes": rng.exponential(5, 150), "age": rng.normal(60, 9, 150)}, IDS)
+    cohort = load_cohort(
+        {"clinical": table}, settings={"files": {"clinical": {"transforms": {"nodes": "log1p"}}}}
+    )
+    fit = Fit("m", {}, ("clinical",), LABELS, 0)
+    answer, *others = cluster_sections(Result(cohort, [fit], known=Known(reliability=Reliability())))
+    (table_one,) = (b for each in others for b in each.blocks if getattr(b, "name", "") == "table_one")
+    shown = float(table_one.frame.set_index("Variable").filter(like="nodes", axis=0).iloc[0, 1].split()[0])
+    assert shown == pytest.approx(np.log1p(table["nodes"]).median(), abs=0.01)
+    note = "The values of nodes are given as ln(1 + x)."
+    assert note in table_one.caption and note in answer.blocks
+
+
+def test_names_of_rna_keep_their_case():
+    assert list(map(readable, ["mrna_cluster", "c1a_c1b"])) == ["mRNA cluster", "C1A C1B"]

@@ -66,7 +66,7 @@ def test_each_clusters_course_is_told_in_words():
     assert [text.split(";")[0] for text in courses.values()] == [
         "marker falls, then rises",
         "marker rises, then falls",
-        "marker neither rises nor falls in most",
+        "marker has no common trend",
     ]
 
 

@@ -32,8 +32,8 @@ def comparison_section(board: Board) -> Section:
     ]
     if len(ranking.pairs):
         ranks = (
-            "Mean ranks and any 95% intervals. `of` counts a method and the rivals that it met, and coverage "
-            "is the share of data sets that it took. The order is by the share of meetings lost."
+            "Mean ranks and any 95% intervals. The column “of” counts a method and its rivals, and coverage "
+            "is the share of data sets that it took. The order is by the share of comparisons lost."
         )
         pairs = (
             "Each pair on the families that they share: Wilcoxon's signed-rank test, with Holm's correction."
@@ -140,7 +140,7 @@ def difference_diagram(ranking: Ranking, name: str, label: str) -> Block:
         "correction) exactly when no column on the right has a dot for both."
     )
     if len(pairs) < count * (count - 1) // 2:
-        caption += " Methods that never met on the same patients were not tested, and share a column."
+        caption += " Methods that never ran on the same patients were not tested, and share a column."
     dots_width = 0.3 + min(0.12 * len(groups), 4)
     draw = partial(_difference_figure, table, groups, label, dots_width)
     narrow = partial(draw, ONE_COLUMN) if len(groups) <= _MOST_NARROW_COLUMNS else None

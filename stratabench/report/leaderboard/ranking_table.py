@@ -10,12 +10,12 @@ from stratabench.report.wording import cell_text, counted, listed
 
 RANKING_REFERENCE = "Demšar 2006, JMLR 7:1"
 HOW_RANKED = (
-    "Scores were averaged over seeds. Two methods met on each data set where both were tried on the same "
-    "patients, and a method that failed, timed out or had no score under any seed ranked last there. Related "
-    "data sets formed a family, which counted once. A method's mean rank is 1 plus, for each rival that it "
-    "met, the share of their meetings that it lost; its 95% interval is a Bayesian bootstrap over families. "
-    "Pairs of methods were compared by Wilcoxon's signed-rank test over families, with Holm's correction for "
-    f"all pairs ({RANKING_REFERENCE})."
+    "Scores were averaged over seeds. Two methods were compared on each data set where both were tried on "
+    "the same patients, and a method that failed, timed out or had no score under any seed ranked last "
+    "there. Related data sets formed a family, which counted once. A method's mean rank is 1 plus, for each "
+    "rival, the share of their comparisons that it lost; its 95% interval is a Bayesian bootstrap over "
+    "families. Pairs of methods were tested by Wilcoxon's signed-rank test over families, with Holm's "
+    f"correction for all pairs ({RANKING_REFERENCE})."
 )
 HOW_TUNED = (
     "A method that is called tuned ran at several settings, and was scored on each family at the setting "
@@ -60,11 +60,11 @@ def ranking_table(name: str, standings: Mapping[tuple[str, str], pd.DataFrame]) 
         extents.append(
             f"{title}, {counted(count, 'data set')}" + f" in {families} families" * (1 < families < count)
         )
-    caption = ["Mean scores over the fits that finished."]
+    caption = ["Ranking of the methods.\nScores are means over the fits that finished."]
     if ranked:
         caption.append("Mean ranks have 95% intervals in brackets, and 1 is best.")
     if not all(map(met_all, ranked)):
-        caption.append("Where not all methods met, each is ranked among those that it met.")
+        caption.append("Each method is ranked among those that ran on the same patients.")
     caption += [f"The most data that one method had: {'; '.join(extents)}.", *marks_note(*standings.values())]
     frame = pd.concat(columns, axis=1).fillna("").reset_index(names="Method")
     return Table(name, " ".join(caption), frame, for_paper=True)

@@ -87,8 +87,8 @@ def _against_next(met: pd.DataFrame, table: pd.DataFrame) -> list[str]:
     for rival in table.index[table.index.isin(pairs.index)][:1]:
         wins, losses, families = (int(pairs.loc[rival, name]) for name in ("wins", "losses", "families"))
         return [
-            f"It met the next, {rival}, on the same patients in {counted(families, 'independent data set')}, "
-            f"and did better in {wins} and worse in {losses}."
+            f"Against the next, {rival}, it did better in {wins} and worse in {losses} of "
+            f"{counted(families, 'independent data set')} on which both labelled the same patients."
         ]
     return []
 
@@ -103,7 +103,7 @@ def significance(ranking: Ranking, best: str) -> str:
     """Whom the leader is significantly ahead of, or why it can be ahead of nobody."""
     met = ranking.pairs[ranking.pairs["first"] == best]
     if beaten := ranking.beaten_by(best):
-        return f"It is significantly ahead of {counted(len(beaten), 'rival')}, of {len(met)} that it met."
+        return f"It is significantly ahead of {len(beaten)} of its {counted(len(met), 'rival')}."
     if (most := met["families"].max()) < ranking.fewest_families:
         return (
             f"No lead could be significant here: that takes {ranking.fewest_families} independent data sets "
@@ -131,8 +131,8 @@ def _cautions(boards: list[Board]) -> list[str]:
             cautions.append(f"With no rival on the same patients, and so no rank: {listed(unranked)}.")
         if not met_all(board.standings.drop(index=unranked)):
             cautions.append(
-                "Not all methods met. Each is ranked among those that it met, and the order is by the share "
-                "of meetings lost."
+                "Each method is ranked among those that ran on the same patients, and the order is by the "
+                "share of comparisons lost."
             )
         families = board.ranking.cells["family"]
         if families.nunique() < len(board.ranking.means):
@@ -258,7 +258,7 @@ def _cost_picture(board: Board) -> Picture | None:
     elif met_all(board.standings.dropna(subset="mean_rank")):
         measure, label = "mean_rank", f"mean rank by {board.column.label}"
     else:
-        measure, label = "share_lost", f"share of meetings lost, by {board.column.label}"
+        measure, label = "share_lost", f"share of comparisons lost, by {board.column.label}"
     merit = board.standings[measure].dropna()
     finished = board.cells[board.cells["status"] == "ok"]
     costs = finished.groupby("entrant")[list(_COSTS)].median().reindex(merit.index).dropna(axis=1, how="all")

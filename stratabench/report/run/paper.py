@@ -46,6 +46,7 @@ class Cited(NamedTuple):
 
 
 Paragraph = list[str | Cited]
+_SOFTWARE = Cited("stratabench", "stratabench (software)")
 
 
 class Paper:
@@ -91,6 +92,8 @@ class Paper:
     def _plain(self, part: str | Cited) -> str:
         if isinstance(part, str):
             return part
+        if part == _SOFTWARE:  # The text has just named it.
+            return ""
         if given_entries(part.citation):
             return f" [{', '.join(self._references.keys[part.citation])}]"
         return f" ({part.citation})"
@@ -103,7 +106,7 @@ class Paper:
 
 def _what_ran(methods: Mapping[str, str], data: Mapping[str, str]) -> Iterator[str | Cited]:
     yield "We used stratabench"
-    yield Cited("stratabench", "stratabench (software)")
+    yield _SOFTWARE
     yield f" to run {counted(len(methods), 'method')}: "
     yield from _cited_list(methods)
     yield ". The data were "

@@ -28,7 +28,7 @@ def summary_table(
     """Every cell where there are few; otherwise averages over seeds or, failing that, for each method."""
     columns = {each.name: each for each in (*declared, *BUILT_IN.values()) if each.shown != "table"}
     shown = [name for name in columns if name in scores and scores[name].notna().any()]
-    keys = ["data", *varying_settings(scores), "method"]
+    keys = ["data", "method", *varying_settings(scores)]
     if len(scores) <= most_rows and not scores.duplicated(keys).any():
         seed = ["seed"] if scores["seed"].nunique() > 1 else []
         return scores[[*keys, *seed, "status", *shown]], "One row for each fit."

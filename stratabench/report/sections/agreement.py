@@ -17,7 +17,7 @@ def build(result: Result) -> list[Section]:
     members, core, everyone = result.fit.tables["members"], table["core"].sum(), len(result.groups)
     summary = (
         f"This is the consensus of {listed(members['method'])}. They agree on {core:,} of "
-        f"{counted(everyone, 'patient')} ({share_text(core, everyone)}), marked `core` in labels.tsv."
+        f"{counted(everyone, 'patient')} ({share_text(core, everyone)}), marked as core in labels.tsv."
     )
     blocks: list[Block] = [
         summary,

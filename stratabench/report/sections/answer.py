@@ -8,6 +8,7 @@ import pandas as pd
 from stratabench.cohort import NOISE
 from stratabench.cohort.labels import RISK
 from stratabench.report.blocks import Section, Table
+from stratabench.report.scales import scale_notes
 from stratabench.report.sections import confounders
 from stratabench.report.style import cluster_colour, in_display_order
 from stratabench.report.wording import counted, listed, share_text
@@ -33,7 +34,8 @@ def build(result: Result, others: Sequence[Section]) -> Section:
     bottom_line = " ".join(filter(None, [_count(result), *(section.headline for section in ordered)]))
     summaries = [sentence for section in ordered for sentence in section.summary]
     table = _subtypes_table(result, others)
-    return Section("The answer", [bottom_line, table, *summaries, *_unlabelled(result)])
+    scales = scale_notes(result.cohort, result.clinical.columns)
+    return Section("The answer", [bottom_line, table, *scales, *summaries, *_unlabelled(result)])
 
 
 def _count(result: Result) -> str:
@@ -105,7 +107,9 @@ def _subtypes_table(result: Result, sections: Sequence[Section]) -> Table:
     )
     caption = f"The {names.many}, numbered from 0{order} as in labels.tsv."
     if labels.max() > 0:
-        caption += " Each is compared with all other patients."
+        caption += f" Each is compared with all other {result.row}s."
+    if result.fit.guidance:
+        caption += " Typical patients and prognosis describe the held-out groups, whose sizes can differ."
     colours = [cluster_colour(cluster) for cluster in sizes.index]
     if result.cohort.studies is None:
         frame = frame.drop(columns="found_in")

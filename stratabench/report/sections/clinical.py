@@ -10,6 +10,7 @@ import pandas as pd
 from stratabench.cohort.endpoint import STUDY
 from stratabench.evaluation import CHANGE, TableOne
 from stratabench.report.blocks import Block, Section, Table
+from stratabench.report.scales import scale_notes
 from stratabench.report.style import in_display_order
 from stratabench.report.wording import (
     LEVEL,
@@ -57,12 +58,7 @@ def build(result: Result) -> list[Section]:
     tests, summary = clinical.tests, []
     blocks: list[Block] = [_table_one(clinical)]
     if tests is not None:
-        tested = counted(tests["p"].count(), "clinical variable")
-        tested += "" if result.fit.is_given else " that the method did not see"
-        differing = listed(tests[tests["enriched"]].sort_values("p_asymptotic")["variable"], 6)
-        found = f"the {result.names.many} differ in {differing}" if differing else "none differs clearly"
-        found += " after Bonferroni's adjustment" * bool(not differing and tests["p"].min() <= LEVEL)
-        summary = [f"Of {tested}, {found}.{_technical_note(clinical)}"]
+        summary = [_findings(tests, result) + _technical_note(clinical)]
         ordered = tests.sort_values(["p", "p_asymptotic"])[list(_TEST_COLUMNS)]
         notes = ("not tested: " + ordered["untested"]).where(ordered["p"].isna(), "")
         ordered = ordered.assign(untested=notes.mask(tests["p_is_bound"], "p is an upper bound"))
@@ -78,6 +74,19 @@ def build(result: Result) -> list[Section]:
     return [Section("Table 1", blocks, "", summary, portraits, () if tests is None else (methods,))]
 
 
+def _findings(tests: pd.DataFrame, result: Result) -> str:
+    tested, many = tests.dropna(subset="p"), result.names.many
+    unseen = "" if result.fit.is_given else " that the method did not see"
+    differing = listed(tests[tests["enriched"]].sort_values("p_asymptotic")["variable"], 6)
+    if len(tested) == 1:
+        verb = "differ" if differing else "do not clearly differ"
+        name = tested["variable"].iloc[0]
+        return f"The {many} {verb} in {name}, the one clinical variable{unseen or ' tested'}."
+    found = f"the {many} differ in {differing}" if differing else "none differs clearly"
+    found += " after Bonferroni's adjustment" * bool(not differing and tests["p"].min() <= LEVEL)
+    return f"Of {counted(len(tested), 'clinical variable')}{unseen}, {found}."
+
+
 def _technical_note(clinical: Clinical) -> str:
     p_values = clinical.descriptive_p
     differing = [name for name in clinical.technical if p_values.get(name, 1) <= LEVEL]
@@ -86,8 +95,8 @@ def _technical_note(clinical: Clinical) -> str:
     if not differing:
         return ""
     return (
-        f" They do differ in {listed(differing)}, which {'is' if len(differing) == 1 else 'are'} "
-        "kept apart as a possible confounder of the measurements."
+        f" The {clinical.result.names.many} differ in {listed(differing)}, which may confound the "
+        f"measurements and {'is' if len(differing) == 1 else 'are'} therefore not counted as a finding."
     )
 
 
@@ -112,6 +121,9 @@ def _table_one(clinical: Clinical) -> Table:
 
     title = f"Table 1. Characteristics of the {result.row}s, by {names.one}."
     notes = ["Cells give the median (quartiles), or the number (share of those with a value)."]
+    notes += scale_notes(
+        result.cohort, {*result.clinical, *(visits.table.between["variable"] if visits else ())}
+    )
     if compared:
         within = "" if result.cohort.studies is None else ", stratified by study"
         notes.append(f"p is from the Kruskal-Wallis or the chi-square test{within}.")
@@ -126,7 +138,9 @@ def _table_one(clinical: Clinical) -> Table:
     if compared and (seen or (visits and visits.seen)):
         notes.append("* Given to the method, so its p is only descriptive.")
     if technical:
-        notes.append("† A possible confounder of the measurements. Its p is only descriptive.")
+        notes.append(
+            "† A possible confounder of the measurements. Its p is asymptotic, and only descriptive."
+        )
     if result.repeated:
         notes.append(
             f"The cells count samples, and the tests one sample of each of {result.people:,} subjects."

@@ -19,7 +19,7 @@ from stratabench.subtypes.result import Result
 
 _IN_NETWORK = 500
 _LINKS = 8
-HEADINGS = {
+_HEADINGS = {
     "variable": "Variable",
     "patients": "Patients",
     "levels": "Levels",
@@ -80,7 +80,7 @@ def _ranking_blocks(ranking: pd.DataFrame) -> list[Block]:
         "clusters) are omeClust's scores. NMI grows with the number of levels, so the ranking uses its "
         "chance-adjusted form. p is from 999 permutations, with one sample of each person."
     )
-    return [verdict, Table("metadata_influence", caption, ranking.rename(columns=HEADINGS))]
+    return [verdict, Table("metadata_influence", caption, ranking.rename(columns=_HEADINGS))]
 
 
 def _permanova_table(found: Communities) -> Table:
@@ -90,7 +90,14 @@ def _permanova_table(found: Communities) -> Table:
         "clusters. R² is the share of the squared distances explained, and is about df / patients by chance. "
         "A number is tested as a linear trend. p is from 999 permutations."
     )
-    return Table("permanova", caption, found.permanova().rename(columns=HEADINGS))
+    return permanova_table("permanova", caption, found.permanova(), found.result)
+
+
+def permanova_table(name: str, caption: str, tests: pd.DataFrame, result: Result) -> Table:
+    tests = tests.rename(columns=_HEADINGS)
+    return Table(
+        name, caption, tests, shown=tests.rename(columns={"Patients": f"{result.unit}s".capitalize()})
+    )
 
 
 def _community_table(communities: pd.DataFrame, values: dict[str, pd.DataFrame], result: Result) -> Table:

@@ -14,19 +14,19 @@ def build(result: Result) -> list[Section]:
     if len(result.fits) < 2:
         return []
     found, first, groups = MethodAgreement(result), result.fit, result.groups
-    summary = _summary(found)
+    summary, rows = _summary(found), f"{result.row}s"
     blocks: list[Block] = [
         f"{summary} All other sections describe the clusters of {first.method}.",
         Table(
             "method_agreement",
-            "Agreement on the patients whom both labelled: 1 if identical. By chance the ARI is 0.",
-            found.pairs.set_axis(["Method", "Other method", "Patients", "ARI", "NMI"], axis=1),
+            f"Agreement on the {rows} that both labelled: 1 if identical. By chance the ARI is 0.",
+            found.pairs.set_axis(["Method", "Other method", rows.capitalize(), "ARI", "NMI"], axis=1),
         ),
     ]
     for fit in result.fits[1:]:
         if len(shared := fit.labels.index.intersection(groups.index)):
             counts = cross_table(fit.labels[shared].map(Names()), groups[shared], fit.method, result.names)
-            caption = f"Patients by their cluster in {fit.method} (rows) and in {first.method} (columns)."
+            caption = f"{rows.capitalize()} by cluster in {fit.method} (rows) and {first.method} (columns)."
             blocks.append(Table(f"method_overlap_{fit.method}", caption, counts))
 
     differs = found.differs.fillna(False).astype(bool)
@@ -37,8 +37,8 @@ def build(result: Result) -> list[Section]:
         )
         table["Differing methods"] = [", ".join(differs.columns[row]) for row in differs.to_numpy()]
         caption = (
-            f"The patients on whom a method differs from {first.method}, once each of its clusters is paired "
-            "with the one that it overlaps most. The numbers are each method's own."
+            f"The {rows} on which a method differs from {first.method}, once each of its clusters is "
+            "paired with the one that it overlaps most. The numbers are each method's own."
         )
         blocks.append(Table("method_differences", caption, table.rename_axis("sample_id").reset_index()))
     # A consensus has its own count of the patients on whom the methods agree.
@@ -49,10 +49,14 @@ def _summary(found: MethodAgreement) -> str:
     others = []
     for (method, labels), ari in zip(found.partitions[1:], found.with_first, strict=True):
         agreement = "no patient in common" if ari is None else f"adjusted Rand index {ari:z.2f}"
-        others.append(f"{method} found {counted(labels.max() + 1, 'cluster')} ({agreement})")
+        k = labels.max() + 1
+        others.append(
+            f"{method} found " + ("no subtypes" if k == 1 else f"{counted(k, 'cluster')} ({agreement})")
+        )
     differs = found.differs.dropna(how="all").any(axis=1)
     text = f"Compared with {found.result.fit.method}, {listed(others, len(others))}."
-    if len(differs):
+    if len(differs) and any(labels.max() > 0 for _, labels in found.partitions[1:]):
         share = share_text(differs.sum(), len(differs))
-        text += f" The methods differ on {differs.sum():,} of {counted(len(differs), 'patient')} ({share})."
+        everyone = counted(len(differs), found.result.row)
+        text += f" The methods differ on {differs.sum():,} of {everyone} ({share})."
     return text

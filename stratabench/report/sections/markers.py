@@ -183,7 +183,7 @@ def _oncoprint(markers: Markers, tracks: pd.DataFrame, rng: np.random.Generator)
     if others := len(wanted) - leading:
         which += f", and {others} more that mark a {result.names.one}"
     caption = (
-        f"Oncoprint of {listed(tables)}: {which}, with their share of all who were assayed."
+        f"Oncoprint of {listed(tables)}: {which}. The shares on the right are of all who were assayed."
         f"{' White cells were not assayed.' * bool(np.isnan(values).any())} "
         f"{_who_is_shown(result, len(shown), len(events))}"
     )

@@ -11,6 +11,11 @@ from stratabench.report.wording import counted, listed, time_text
 from stratabench.subtypes.result import Result
 from stratabench.subtypes.visits import visit_unit
 
+_CAPTIONS = {
+    "k_support": "The support for each number of clusters, k. The highest is chosen.",
+    "view_weights": "Each view's share of the variance in the space that was clustered.",
+}
+
 
 def build(result: Result, others: Sequence[Section]) -> list[Section]:
     own = [
@@ -41,7 +46,7 @@ def _own_blocks(fit: Fit, result: Result) -> list[Block]:
             table = table.reset_index(allow_duplicates=True)
         if len(table):
             # It is shown as it is: its clusters may not be the groups that have names.
-            caption = f"{name.replace('_', ' ').capitalize()}."
+            caption = _CAPTIONS.get(name, f"{name.replace('_', ' ').capitalize()}.")
             blocks.append(Table(f"{prefix}_{name}", caption, table, folded=True, shown=table))
     return blocks
 

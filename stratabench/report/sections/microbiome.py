@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.sections.communities import HEADINGS
+from stratabench.report.sections.communities import permanova_table
 from stratabench.report.sheet import outside_legend
 from stratabench.report.style import LIGHT_PALETTE, ONE_COLUMN, PALETTE, cluster_colour, new_figure
 from stratabench.report.wording import LEVEL, counted, listed, median_text, short_names
@@ -31,7 +31,7 @@ def build(result: Result) -> list[Section]:
 def _blocks(found: Composition) -> list[Picture | Table]:
     result, view = found.result, found.view
     caption = (
-        f"The mean relative abundance of the leading taxa in {view}, and diversity. Boxes are the median and "
+        f"The mean relative abundance of the leading taxa ({view}), and diversity. Boxes are the median and "
         "the middle half of the samples, and whiskers their range."
     )
     if result.groups.max() >= MOST_GROUPS:
@@ -88,7 +88,7 @@ def _permanova(found: Composition) -> list[Block]:
     )
     if result.annotations.shape[1] > MOST_VARIABLES:
         caption += f" Only the first {MOST_VARIABLES} variables were tested."
-    return [" ".join(sentences), Table(f"permanova_{found.view}", caption, tests.rename(columns=HEADINGS))]
+    return [" ".join(sentences), permanova_table(f"permanova_{found.view}", caption, tests, result)]
 
 
 def _figure(found: Composition, width: float) -> Figure:

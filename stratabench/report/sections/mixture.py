@@ -48,8 +48,8 @@ _INDICES = {
     "found": ("Found by", "The starts that ended at this fit."),
 }
 _CAPTIONS = {
-    "classes": "The classes: their patients, their estimated share with its standard error, and the mean "
-    "posterior probability of each class (columns) among each one's patients.",
+    "classes": "Each class's size, its estimated share with any standard error, and the mean posterior "
+    "probability of each class (columns) among its members.",
     "coefficients": "The curves' coefficients, with standard errors and 95% intervals.",
     "variances": "The random effects' covariance, and the residual standard deviation.",
     "hazards": "Each class's Weibull hazard, at any covariates' means, and their hazard ratios, with 95% "
@@ -85,7 +85,7 @@ def build(result: Result) -> list[Section]:
     if "items" in tables and fitted.model.k > 1:
         blocks += _profiles(tables["items"], result)
     if result.repeated:
-        blocks.append("The model takes each sample as another patient, so its standard errors are too small.")
+        blocks.append("The model takes each sample as another patient, so it overstates its precision.")
     blocks += _estimates(result, fitted.model)
     methods = growth.methods(fitted.model, curves.design, result) if curves else ()
     blocks += growth.checklist(curves) if curves else []
@@ -165,11 +165,12 @@ def _event_free_figure(result: Result, time: str, width: float) -> Figure:
 
 
 def _shown(table: pd.DataFrame, result: Result) -> pd.DataFrame:
-    shown = table.copy()
+    shown = table.copy().dropna(axis=1, how="all")
     if "cluster" in table:
         shown["cluster"] = ["All" if own == "all" else result.names(int(own)) for own in table["cluster"]]
+    headers = _HEADERS | dict.fromkeys(("patients", "size"), f"{result.row}s".capitalize())
     return shown.rename(
-        columns=lambda name: _HEADERS.get(name, readable(name.replace("membership_", "posterior of ")))
+        columns=lambda name: headers.get(name, readable(name.replace("membership_", "posterior of ")))
     )
 
 

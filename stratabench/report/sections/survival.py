@@ -116,10 +116,9 @@ def _overview(outcomes: list[Outcome]) -> Section:
     names = outcomes[0].result.names
     if len(tests := tests_together(outcomes)) < 2:
         return Section("All endpoints", [])
-    differing = listed(tests["name"][tests["q"] <= LEVEL]) or "none"
-    text = (
-        f"Of {len(tests)} endpoints, the {names.many} differ in {differing}, at a false discovery rate of 5%."
-    )
+    differing = listed(tests["name"][tests["q"] <= LEVEL])
+    found = f"the {names.many} differ in {differing}" if differing else "none was found to differ"
+    text = f"Of {len(tests)} endpoints, {found}, at a false discovery rate of 5%."
     caption = "Each endpoint's own test."
     if len(outcomes) > _MOST_IN_DETAIL:
         caption += f" The first {_MOST_IN_DETAIL} have sections of their own."

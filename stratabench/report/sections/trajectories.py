@@ -87,7 +87,7 @@ def build(result: Result) -> list[Section]:
 def _course(trends: list[int]) -> str:
     """`rises, then falls`. A stretch in which the patients go different ways is left untold."""
     if not any(trends):
-        return "neither rises nor falls in most"
+        return "has no common trend"
     course = ", then ".join(_TRENDS[trend] for trend, _ in groupby(filter(None, trends)))
     if sum(map(abs, trends)) == 1 and len(trends) > 1:
         course += " at first" if trends[0] else " at the end" if trends[-1] else " midway"

@@ -128,8 +128,10 @@ def _count_stable(grades: pd.Series, names: Names) -> list[str]:
     stable, k = int((grades == "stable").sum()), len(grades)
     if not grades.any():
         return []
-    if stable in (0, k):
-        return ["None is stable in refits." if not stable else f"{'Both' if k == 2 else 'All'} are stable."]
+    if not stable:
+        return [f"None is {'more than partly ' * bool((grades == 'partly stable').any())}stable in refits."]
+    if stable == k:
+        return [f"{'Both' if k == 2 else 'All'} are stable."]
     return [f"{stable} of the {names.counted(k)} {'is' if stable == 1 else 'are'} stable."]
 
 

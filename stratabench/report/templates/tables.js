@@ -46,8 +46,10 @@ class Rows {
     this.body.replaceChildren();
     for (const texts of rows.slice(0, count)) {
       const row = this.body.insertRow();
-      texts.forEach((textContent, column) => {
-        Object.assign(row.insertCell(), { textContent, className: this.headers[column].className });
+      texts.forEach((text, column) => {
+        const cell = Object.assign(row.insertCell(), { className: this.headers[column].className });
+        const parts = column < 2 ? text.split(/(?<=_)/) : [text];
+        cell.append(...parts.flatMap((part) => [document.createElement("wbr"), part]).slice(1));
       });
     }
     const output = this.figure.querySelector("output");
