@@ -164,8 +164,9 @@ def _standardised(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.nda
     values /= spread
     values[missing] = np.nan
     steps = np.minimum(np.where(discrete, np.fmax.reduce(rises, axis=0), piles) / spread, 2 * _CLIP)
-    centred = probe - np.nansum(probe, axis=0) / seen
-    deviations = np.sqrt(np.nansum(centred * centred, axis=0) / seen) * (highest - lowest)
+    probe[np.isnan(probe)] = 0
+    squares = np.einsum("ij,ij->j", probe, probe, dtype=float) / seen
+    deviations = np.sqrt(squares - (probe.sum(axis=0, dtype=float) / seen) ** 2) * (highest - lowest)
     return pd.DataFrame(values, table.index, table.columns, copy=False), discrete, steps, deviations
 
 
@@ -534,16 +535,19 @@ def _completed(values: np.ndarray) -> np.ndarray:
         return values
     n, width = values.shape
     patterns = pd.Series(map(bytes, np.packbits(missing, axis=1)))
-    groups = [(rows, missing[rows[0]]) for rows in patterns.groupby(patterns).indices.values()]
+    groups = [
+        (rows, np.flatnonzero(missing[rows[0]])) for rows in patterns.groupby(patterns).indices.values()
+    ]
     doubt = np.diag(missing.sum(axis=0) * np.nanmean(values**2, axis=0))
     ridge = np.diag(np.nanmean(values**2, axis=0) * width / (n + width) / 4 + 1e-9)
     for _ in range(8):
         precision = np.linalg.inv((filled.T @ filled + doubt) / n + ridge)
         doubt = np.zeros_like(doubt)
         for rows, lacking in groups:
-            unknown = np.linalg.inv(precision[lacking][:, lacking])
-            filled[np.ix_(rows, lacking)] -= filled[rows] @ (precision[:, lacking] @ unknown)
-            doubt[np.ix_(lacking, lacking)] += len(rows) * (unknown - ridge[lacking][:, lacking])
+            square = lacking[:, None], lacking
+            unknown = np.linalg.inv(precision[square])
+            filled[rows[:, None], lacking] -= filled[rows] @ (precision[:, lacking] @ unknown)
+            doubt[square] += len(rows) * (unknown - ridge[square])
     return filled - filled.mean(axis=0)
 
 
