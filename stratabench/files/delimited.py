@@ -51,7 +51,7 @@ _LONGEST_TITLE = 400
 _BLOCK = 8 << 20
 _UNCOUNTED = 256 << 20  # So much of a gzipped file is unpacked before its size is known.
 _FEWEST_COLUMNS = 10  # A narrower table may hold codes or labels, which must stay as typed.
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 60_000
 _MOST_ANNOTATIONS = 20
 _FEWEST_ANNOTATED = 20_000_000  # Characters. A smaller table with text keeps every cell as typed.
 
