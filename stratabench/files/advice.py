@@ -1,7 +1,13 @@
-"""Advice that was tried: a question's answers are each applied, and only those that work are offered."""
+"""Advice that was tried: all of a cohort's questions at once, with the lines of settings that answer them.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+The first line takes the first answer that works to each question. The others depart from it, in one answer
+before any does in two.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 import yaml
@@ -11,111 +17,127 @@ from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.reading.settings import Settings, added, merged
 from stratabench.errors import InputError, some_of
 
-_MOST_TRIALS, _MOST_BYTES = 50, 200_000_000
-_MOST_LINES = 8
+_MOST_TRIALS, _FEWEST_TRIALS, _MOST_BYTES = 50, 8, 200_000_000
+_ENOUGH_LINES = 8
+
 Files = dict[str, dict[str, Any]]  # The settings of each table.
 
 
-class _Offer(NamedTuple):
-    clauses: list[tuple[str, str]]  # Each condition after its table, unless it names that itself.
-    files: Files
+class _Step(NamedTuple):
+    question: Question
+    answer: Answer
+
+    @property
+    def files(self) -> Files:
+        files = self.answer.files or {self.question.source: self.answer.settings}
+        return {name: dict(own) for name, own in files.items()}
+
+
+class _Line(NamedTuple):
+    steps: tuple[_Step, ...]
     result: str
-    is_dead_end: bool = False  # It leads to a question to which no answer works.
+    is_whole: bool = True  # Otherwise a question is left.
 
 
 def advised(
     question: Question, read: Callable[[Settings], Cohort], settings: Settings, is_further: bool, size: int
 ) -> str:
-    """The question with a line for cohort.yaml under each answer. `is_further` if that file has settings.
+    """The questions, and lines for cohort.yaml. `is_further` if that file has settings.
 
-    Each trial reads the files again, so there are fewer the larger their `size` in bytes.
+    The larger the files' `size` in bytes, the fewer readings are tried.
     """
-    lines, trials = [str(question)], _Trials(read, min(max(_MOST_BYTES // (size + 1), 6), _MOST_TRIALS))
-    for clauses, files, result, _ in trials.offers(question, settings, {}, _MOST_LINES):
-        stated = {source: own for source, own in files.items() if own}
-        document = yaml.safe_dump(
-            stated, default_flow_style=True, allow_unicode=True, sort_keys=False, width=10**9
-        )
-        line = f"files: {document.strip()}"
-        lines += [
-            f"If {_joined(clauses, question.source)}, add this line to cohort.yaml. {result}",
-            f"--- {{{line}}}" if is_further else line,
+    search = _Search(read, settings, min(max(_MOST_BYTES // (size + 1), _FEWEST_TRIALS), _MOST_TRIALS))
+    lines = search.lines(question)
+    first = lines[0].steps if lines else ()
+    text = [str(question), *(f"Also: {step.question}" for step in first[1:])]
+    said = [step.answer.condition + step.question.source for step in first]
+    for line in lines:
+        new = [step for step in line.steps if step.answer.condition + step.question.source not in said]
+        is_variant = 0 < len(new) < len(line.steps)
+        stated = {source: own for source, own in _files(line.steps).items() if own}
+        flow = yaml.safe_dump(stated, default_flow_style=True, allow_unicode=True, sort_keys=False, width=1e9)
+        conditions = _conditions(new if is_variant else list(line.steps), question.source)
+        text += [
+            f"If {'instead ' * is_variant}{conditions}, add this line to cohort.yaml. {line.result}",
+            f"--- {{files: {flow.strip()}}}" if is_further else f"files: {flow.strip()}",
         ]
-    return "\n".join(lines)
+    return "\n".join(text)
 
 
-def _joined(clauses: list[tuple[str, str]], source: str) -> str:
+def _files(steps: tuple[_Step, ...]) -> Files:
+    return reduce(merged, (step.files for step in steps), {})
+
+
+def _conditions(steps: list[_Step], source: str) -> str:
     by_table: dict[str, list[str]] = {}
-    for table, condition in clauses:
-        by_table.setdefault(table, []).append(condition)
-    named = by_table.keys() - {""} if by_table.keys() - {"", source} else ()
+    for question, answer in steps:  # An answer about several tables names them itself.
+        by_table.setdefault("" if answer.files else question.source, []).append(answer.condition)
+    is_named = bool(by_table.keys() - {"", source})
     return "; and ".join(
-        f"in {table} " * (table in named) + ", and ".join(own) for table, own in by_table.items()
+        f"in {table} " * (is_named and bool(table)) + ", and ".join(own) for table, own in by_table.items()
     )
 
 
 @dataclass
-class _Trials:
+class _Search:
+    """`waiting` has the answers not yet tried, for each question that a line has passed."""
+
     read: Callable[[Settings], Cohort]
-    left: int
-    skipped: int = 0
+    settings: Settings
+    allowed: int
+    trials: int = 0
+    waiting: deque[Iterator[_Line]] = field(default_factory=deque)
 
-    def offers(self, question: Question, settings: Settings, answered: Files, room: int) -> list[_Offer]:
-        """The answers that work, in about `room` lines. Last of all the file is set aside.
+    def lines(self, question: Question) -> list[_Line]:
+        answers = self._answered((), question)
+        found = [line for line in [next(answers, None)] if line]
+        nearest = len(self.waiting)  # These depart from the first line in one answer.
+        found += answers
+        while self.waiting and self.trials < self.allowed and (nearest > 0 or len(found) < _ENOUGH_LINES):
+            found += self.waiting.popleft()
+            nearest -= 1
+        return [line for line in found if line.is_whole] or found
 
-        `answered` has the settings that the line holds so far, which no further answer may undo.
-        """
+    def _answered(self, steps: tuple[_Step, ...], question: Question) -> Iterator[_Line]:
+        """A line for each answer that works. Where none does, the file is left out."""
         ignore = Answer.of_files(f"{question.source} is not needed", {question.source: {"role": "ignore"}})
         for answers in (
             [own for own in question.answers if not own.is_last_resort],
             [own for own in question.answers if own.is_last_resort],
             [ignore],
         ):
-            found: list[_Offer] = []
-            for at, answer in enumerate(answers):
-                share = max((room - len(found)) // (len(answers) - at), 1)
-                found += (own := self._tried(answer, question, settings, answered, share))
-                if answered and own and answer.is_safe and len(found) >= room and answers[at + 1 :]:
-                    self.skipped += 1
-                    break
-            if found:
-                return [own for own in found if not own.is_dead_end] or found
-        return []
+            line = None
+            for line in filter(None, (self._completed(steps, _Step(question, own)) for own in answers)):
+                yield line
+            if line:
+                return
 
-    def _tried(
-        self, answer: Answer, question: Question, settings: Settings, answered: Files, room: int
-    ) -> list[_Offer]:
-        """The answer, if it works. Where a further question follows, it comes with answers to that one."""
-        source = question.source
-        files = {name: dict(own) for name, own in (answer.files or {source: answer.settings}).items()}
-        is_undone = any(_undoes(files[name], answered[name]) for name in answered.keys() & files.keys())
-        if not source or is_undone or (answered and self.left <= 0):
-            return []
-        self.left -= 1
-        settings = added(settings, Settings.model_validate({"files": files}))
-        clause = ("" if answer.files else source, answer.condition)
+    def _completed(self, earlier: tuple[_Step, ...], step: _Step) -> _Line | None:
+        """These answers, with the first that works to each question that follows them."""
+        source, answered, steps = step.question.source, _files(earlier), (*earlier, step)
+        if not source or any(_undoes(own, answered[n]) for n, own in step.files.items() if n in answered):
+            return None
+        self.trials += 1
+        files = _files(steps)
         try:
-            result = _described(self.read(settings), merged(answered, files))
+            result = _described(
+                self.read(added(self.settings, Settings.model_validate({"files": files}))), files
+            )
         except Question as raised:
             further = raised.detached()
         except InputError as error:
             is_own = any(name in str(error) for name in (source, "Every file", "no table has"))
-            return [] if is_own else [_Offer([clause], files, f"The next fault is then: {error}")]
+            return None if is_own else _Line(steps, f"The next fault is then: {error}")
         else:
-            return [_Offer([clause], files, result)] if result else []
-        if str(further) == str(question):
-            return []
-        answered, is_first, skipped = merged(answered, files), not answered, self.skipped
-        offers = self.offers(further, settings, answered, room)
-        whole = [
-            own._replace(clauses=[clause, *own.clauses], files=merged(files, own.files)) for own in offers
-        ]
-        alone = _Offer([clause], files, f"A further question about {further.source} follows.")
-        if (is_first and self.skipped > skipped) or (self.left <= 0 and not offers):
-            whole.append(alone)
-        elif further.source not in answered and not offers:
-            whole.append(alone._replace(is_dead_end=True))
-        return whole
+            return _Line(steps, result) if result else None
+        if str(further) == str(step.question):
+            return None
+        unfinished = _Line(steps, f"A further question about {further.source} follows.", is_whole=False)
+        if self.trials > 2 * self.allowed:
+            return unfinished._replace(is_whole=True)
+        if line := next(answers := self._answered(steps, further), None):
+            self.waiting.append(answers)
+        return line or (None if further.source in files else unfinished)
 
 
 def _undoes(later: dict[str, Any], earlier: dict[str, Any]) -> bool:

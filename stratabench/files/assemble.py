@@ -13,19 +13,21 @@ from stratabench.cohort.reading.endpoints import Endpoints
 from stratabench.cohort.reading.entry import Entry
 from stratabench.cohort.reading.ledger import Ledger
 from stratabench.cohort.reading.outcomes import Outcomes
-from stratabench.cohort.reading.parts import ORDER, Parts, require_no_foretelling
+from stratabench.cohort.reading.parts import ORDER, Parts, require_measurements
 from stratabench.cohort.reading.patients import take_subjects
 from stratabench.cohort.reading.settings import SEEN_BY_METHODS, Settings, as_dict
 from stratabench.errors import Declined, InputError, some_of
 from stratabench.prepare.selection import with_metadata_view
 
 
-def assemble(name: str, entries: Sequence[Entry], settings: Settings, ledger: Ledger) -> Cohort:
+def assemble(
+    name: str, entries: Sequence[Entry], settings: Settings, ledger: Ledger, needs_endpoints: bool
+) -> Cohort:
     for entry in entries:
         if entry.settings.distance and entry.role in ("view", "held_out"):
             _require_metric(entry.settings.distance, entry.table.source)
     subjects = take_subjects(entries, settings, ledger)
-    parts, frames = Parts(Outcomes(ledger, Endpoints(ledger), settings.technical)), {}
+    parts, frames = Parts(Outcomes(ledger, Endpoints(ledger, needs_endpoints), settings.technical)), {}
     for entry in sorted(entries, key=lambda entry: (*ORDER, entry.role).index(entry.role)):
         only_subjects = entry.role == "metadata" and subjects is not None and entry.table.columns.empty
         frames[entry.name] = pd.DataFrame(index=entry.table.rows) if only_subjects else parts.add(entry)
@@ -45,7 +47,7 @@ def assemble(name: str, entries: Sequence[Entry], settings: Settings, ledger: Le
         _require_technical_variables(cohort)
         _require_ranks(entries, settings)
         for entry in screened:
-            require_no_foretelling(entry, frames[entry.name], endpoints)
+            require_measurements(entry, frames[entry.name], endpoints)
     cohort = _hand_over(cohort, settings.use_metadata, ledger)
     views = cohort.views
     resolved = {name: own for name, own in settings.files.items() if own.role == "ignore"}

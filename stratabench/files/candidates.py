@@ -15,10 +15,10 @@ from stratabench.cohort.columns.design import embedding_names
 from stratabench.cohort.columns.names import (
     is_clinical,
     names_a_covariate,
-    plain,
     withheld_columns,
 )
 from stratabench.cohort.columns.raw import RawTable
+from stratabench.cohort.columns.review import names_a_usual_variable
 from stratabench.cohort.columns.types import LISTED_COLUMNS
 from stratabench.cohort.reading.ledger import Ledger
 from stratabench.cohort.reading.patients import comparable_id
@@ -162,7 +162,7 @@ def require_roles_of_sheets(entries: Sequence[FileEntry], are_chosen: bool) -> N
         return
     main = max(views, key=lambda entry: len(entry.table.columns)).table
     open_ = [entry for entry in views if _is_open(entry) and entry.table is not main]
-    open_ = [entry for entry in open_ if not are_chosen or _is_small_and_mixed(entry.table)]
+    open_ = [entry for entry in open_ if not are_chosen or _is_small_and_mixed(entry)]
     if sheets := [entry.table for entry in open_ if _describes_patients(entry, main)]:
         listed = " ".join(f"{table.source} has {some_of(table.columns, 6)}." for table in sheets)
         they = f"{some_of([table.source for table in sheets], 3)} {'are' if sheets[1:] else 'is'}"
@@ -179,20 +179,21 @@ def require_roles_of_sheets(entries: Sequence[FileEntry], are_chosen: bool) -> N
         )
 
 
-def _is_small_and_mixed(table: RawTable) -> bool:
-    return len(table.columns) < _FEW_CHOSEN and not table.is_mostly_numbers
+def _is_small_and_mixed(entry: FileEntry) -> bool:
+    is_small = len(entry.table.columns) < _FEW_CHOSEN
+    return is_small and not (entry.table.is_mostly_numbers or is_clinical(entry.name))
 
 
 def _describes_patients(entry: FileEntry, main: RawTable) -> bool:
     """An earlier analysis's results; or, beside a matrix, a few columns or those of a sample sheet."""
     table, names = entry.table, entry.table.searched.columns
     withheld = withheld_columns(names)
-    is_stated = is_clinical(entry.name) and "info" not in plain(entry.name)
-    if is_stated or len(names) in (1, len(withheld)) or table.rows.duplicated().mean() > 0.1:
+    is_plain = is_clinical(entry.name) and all(n in withheld or names_a_usual_variable(n) for n in names)
+    if is_plain or len(names) in (1, len(withheld)) or table.rows.duplicated().mean() > 0.1:
         return False
     is_narrow = len(table.columns) < LISTED_COLUMNS
     is_embedding = 2 * len(embedding_names(names)) >= len(names) and not embedding_names(main.columns[:9])
-    if is_embedding or (is_narrow and "known class" in withheld.values()):
+    if is_embedding or (is_narrow and "known class" in withheld.values() and not is_clinical(entry.name)):
         return True
     if len(main.columns) < max(LISTED_COLUMNS, 2 * len(table.columns)) or not main.is_mostly_numbers:
         return False

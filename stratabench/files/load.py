@@ -1,7 +1,7 @@
 """Reading a cohort: files to tables, tables matched by patient, each table put to its role."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,6 +33,7 @@ from stratabench.files.other_ids import find_other_ids
 from stratabench.files.sources import (
     FileEntry,
     GivenTable,
+    Parsed,
     given_entries,
     read_entries,
     recognise_visits,
@@ -118,7 +119,7 @@ def load_cohort(
 
     only = features if only_features and not stated.where else None  # Any table may hold its column.
 
-    def load(stated: Settings) -> Cohort:
+    def load(stated: Settings, parsed: Parsed | None = None) -> Cohort:
         ledger = Ledger(notes=list(notes.notes))
         paths = [
             file for path in given for file in (tables_in(path, stated, ledger) if path.is_dir() else [path])
@@ -127,7 +128,7 @@ def load_cohort(
         def read(settings: Settings, ledger: Ledger, required: Collection[str]) -> list[FileEntry]:
             if isinstance(source, Mapping):
                 return given_entries({str(key): table for key, table in source.items()}, settings, ledger)
-            return read_entries(paths, settings, ledger, required)
+            return read_entries(paths, settings, ledger, required, parsed)
 
         if only:
             stated = without_outcome_files(paths, stated, only)
@@ -149,7 +150,7 @@ def load_cohort(
         match_patients(entries, stated.tcga_barcodes, ledger)
         tables = with_metadata_apart(entries, stated, ledger)
         settle_roles(tables)
-        return assemble(name, chosen(tables, stated.where, ledger), stated, ledger)
+        return assemble(name, chosen(tables, stated.where, ledger), stated, ledger, not only_features)
 
     try:
         return load(stated)
@@ -159,7 +160,7 @@ def load_cohort(
         file for path in given for file in (path.iterdir() if path.is_dir() else [path]) if file.is_file()
     ]
     size = sum(file.stat().st_size for file in files)
-    raise InputError(advised(question, load, stated, bool(own.model_fields_set), size))
+    raise InputError(advised(question, partial(load, parsed={}), stated, bool(own.model_fields_set), size))
 
 
 def _with_patients_in_rows(entries: list[FileEntry], settings: Settings, ledger: Ledger) -> list[FileEntry]:

@@ -4,7 +4,8 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -66,7 +67,11 @@ _CONTAINERS = {
 }
 _UNREAD = {".zip", ".tar", ".tgz", ".bz2", ".xz", ".mtx", ".vcf"}
 
+_AFTER_PARSING = {"keep", "metadata", "missing_in", "repeats", "controls", "transpose", "event_values"}
+_AFTER_PARSING |= {"names_from", "values_from", "below_limit", "time", "event", "unit", "occasions"}
+
 GivenTable: TypeAlias = pd.DataFrame | AnnotatedData
+Parsed: TypeAlias = dict[tuple[Path, str], Parts]
 
 
 @dataclass(eq=False)
@@ -133,9 +138,16 @@ def _why_no_table(path: Path, settings: Settings) -> str | None:
 
 
 def read_entries(
-    paths: Sequence[Path], settings: Settings, ledger: Ledger, required: Collection[str] = ()
+    paths: Sequence[Path],
+    settings: Settings,
+    ledger: Ledger,
+    required: Collection[str] = (),
+    parsed: Parsed | None = None,
 ) -> list[FileEntry]:
-    """Read every table. The settings of the files named in `required` must each apply to something."""
+    """Read every table. The settings of the files named in `required` must each apply to something.
+
+    With `parsed`, what is parsed is kept there, for the next reading of these files.
+    """
     tables = _Tables(settings, ledger, required)
     seen = {
         key
@@ -148,7 +160,8 @@ def read_entries(
         of_file = settings_of([stem, path.name], settings)
         if _is_wanted(stem, path.name, of_file, redundant.get(path.name, ""), ledger):
             with _reading(path), _of_table(path.name):
-                seen.update(tables.add_parts(partial(_parts, path, of_file), stem, path))
+                opened = _parts if parsed is None else partial(_parts_once, parsed)
+                seen.update(tables.add_parts(partial(opened, path, of_file), stem, path))
     if unknown := [name for name in required if name not in seen]:
         raise InputError(
             f"The settings name {some_of(unknown)}, but the files are "
@@ -344,6 +357,21 @@ def _parts(path: Path, settings: FileSettings) -> Parts:
     if suffix in (".adat", ".soft", ".annot"):  # Their first lines are remarks, which show no separator.
         settings = settings.model_copy(update={"separator": settings.separator or "tab"})
     return sheet_parts(TextSheet(path, stem, settings))
+
+
+def _parts_once(parsed: Parsed, path: Path, settings: FileSettings) -> Parts:
+    if (key := (path, settings.model_dump_json(exclude=_AFTER_PARSING))) not in parsed:
+        parts = _parts(path, settings).items()
+        parsed[key] = {name: replace(part, read=partial(_read_once, part, {})) for name, part in parts}
+    return parsed[key]
+
+
+def _read_once(part: Part, seen: dict[str, Any], source: str, settings: FileSettings) -> RawTable:
+    if (key := settings.model_dump_json(exclude=_AFTER_PARSING)) not in seen:
+        seen[key] = part.read(source, settings), dict(settings.types)  # A file may declare its types.
+    table, types = seen[key]
+    settings.types.update(types)
+    return replace(table, numbers=deepcopy(table.numbers))  # Later steps write into them.
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Counts: recognising them, and putting samples of any library size on one logarithmic scale."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import PreparedViews, Views, categorical_columns
+from stratabench.cohort.columns.names import plain
 from stratabench.cohort.large import column_blocks
 from stratabench.cohort.views import Order
 from stratabench.numerics.features import mostly_absent
@@ -21,6 +23,8 @@ _TRIM_RATIOS, _TRIM_ABUNDANCES = 0.3, 0.05  # As in edgeR.
 _FEWEST_SHARED = 10
 _MOST_CONTRASTS = 5
 _FEWEST_READS = 10
+_FAINTEST = 1000  # An instrument's intensities are mostly larger, and concentrations smaller.
+_NORMALISED = re.compile(r"\b([tc]pm|[fr]pkm|(?<!non )(?<!not )normali[sz]ed)\b")
 _CELLS_AT_ONCE = 1 << 18
 _GRID = np.append(0, np.geomspace(0.01, 2000, 120))
 _NODES = np.exp(np.arange(-22, 4, 0.5))
@@ -36,9 +40,10 @@ def looks_like_counts(table: pd.DataFrame) -> bool:
     if not (smallest >= 0 and largest > max(10, 10 * smallest if largest > LARGEST_LOGGED else 0)):
         return False
     known = ~np.isnan(values)
-    flags = np.count_nonzero(np.nanmean(values[:, highest == 1], axis=0) > 0.25)
-    if len(values) >= 20 and table.shape[1] < _WIDE and flags >= max(2, table.shape[1] / 10):
-        return False  # A count that is so often 1 would sometimes be 2.
+    shares = np.nanmean(values[:, highest == 1], axis=0)
+    flags = shares[shares > 0.25]
+    if len(flags) >= table.shape[1] / 20 and len(values) * (flags**2).sum() >= 10:
+        return False  # A count that is so often 1 would have been 2 some five times.
     is_whole = _is_whole(values)
     if is_whole and mostly_absent(values) and np.median(np.fmax.reduce(values, axis=1)) > 10:
         return True  # Genotypes and answers to a questionnaire are sparse too, but small.
@@ -60,14 +65,27 @@ def _shows_depths(values: np.ndarray) -> bool:
         return True
     positive, totals = values[values > 0], np.nansum(values, axis=1)
     is_whole = (positive % 1 == 0).mean() > 0.3
-    if (is_whole and np.isin(positive, (1, 2, 3)).mean() >= 0.01) or totals.std() < 0.01 * totals.mean():
-        return True  # Single reads were seen, or these are shares already.
+    has_single_reads = is_whole and np.isin(positive, (1, 2, 3)).mean() >= 0.01
+    if (has_single_reads and mostly_absent(values)) or totals.std() < 0.01 * totals.mean():
+        return True  # Taxa or cells, or shares already.
+    if not is_whole and np.median(positive) < _FAINTEST and not _are_scaled_counts(values):
+        return False  # A factor that concentrations share may be a dilution, or the patient's own.
     logs = pd.DataFrame(np.log(np.where(values > 0, values, np.nan)))
     logs = logs.loc[:, logs.count() >= max(min(len(logs), 10), len(logs) / 4)]
     logs -= logs.median()
     if is_whole and _is_one_depth(values, logs):
         return True
     return _share_one_factor(logs) or _share_one_factor(_without_contrasts(logs))
+
+
+def _are_scaled_counts(values: np.ndarray) -> bool:
+    """Whether each of a few samples holds whole multiples of a step of its own."""
+    rows = [np.unique(np.r_[0, own[own > 0]]) for own in values[:10]]
+    steps = [np.diff(own).min(initial=np.inf) for own in rows]
+    are_whole = (
+        np.allclose(own / step, np.rint(own / step), 0, 0.01) for own, step in zip(rows, steps, strict=True)
+    )
+    return sum(are_whole) > len(rows) / 2 < len(np.unique(np.round(steps, 6)))
 
 
 def _share_one_factor(logs: pd.DataFrame) -> bool:
@@ -129,16 +147,21 @@ class CountScale:
     markers: pd.Index = field(default_factory=lambda: pd.Index([]))
 
     @classmethod
-    def learn(cls, table: pd.DataFrame, is_stated: bool = False) -> Self:
-        """Depths are removed only if it `is_stated` that the table holds counts, or if its values show it."""
+    def learn(cls, table: pd.DataFrame, is_stated: bool = False, name: str = "") -> Self:
+        """Depths are removed only if it `is_stated` that the table holds counts, or if its values show it.
+
+        What the chosen genes of a panel share is no depth if its `name` says that it was normalised.
+        """
         values = table.to_numpy(dtype=float)
-        if not (is_stated or _shows_depths(values)):
+        is_normalised = _NORMALISED.search(plain(name)) and table.shape[1] < _GENOME_WIDE
+        if not is_stated and (is_normalised or not _shows_depths(values)):
             return cls(pd.Series(dtype=float))
         by_totals = mostly_absent(values)
         sample = _means(table) if by_totals else table.iloc[_reference_row(values)]
         # Expected counts, as from RSEM, are whole wherever no read is shared between genes.
         whole = sum(np.count_nonzero((np.floor(own) == own) & (own > 0)) for _, own in column_blocks(table))
         are_reads = bool(whole > 0.3 * np.count_nonzero(values > 0))
+        are_reads &= is_stated or not np.allclose(np.nansum(values, axis=1), 1e6, 0.01)  # Rounded TPM.
         depths = cls(sample, by_totals).depths(table)
         known = depths[depths > 0]
         common = float(np.quantile(known, _SHALLOW if are_reads else 0.5)) if len(known) else 1.0

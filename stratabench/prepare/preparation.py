@@ -86,7 +86,7 @@ class Preparation:
             if len(reasons := quality.failed_samples(table, counts=are_counts)):
                 failed[name], table = reasons, table.drop(reasons.index)
             if are_counts:
-                counts[name] = CountScale.learn(table, is_stated=stated == "counts")
+                counts[name] = CountScale.learn(table, stated == "counts", name)
             elif len(cells := quality.wild_cells(table)):
                 wild[name] = cells
             if not are_counts and name not in views.metrics and (found := find_indicators(table)):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from stratabench import InputError, load_cohort
+from stratabench.files import delimited
 
 RNG = np.random.default_rng(0)
 IDS = pd.Index([f"P{number:02}" for number in range(30)], name="id")
@@ -254,3 +255,17 @@ def test_visits_under_an_unknown_id_are_not_numbered(folder, offers):
 def test_a_row_of_units_is_no_patient(folder, answer):
     table = pd.concat([pd.DataFrame("mg/l", ["unit"], LABS.columns), LABS]).rename_axis("id")
     np.testing.assert_array_equal(answer(folder(a=table), "drop: [unit]").views["a"], LABS)
+
+
+def test_all_questions_are_asked_at_once_and_each_file_is_parsed_once_for_their_answers(folder, monkeypatch):
+    opened, read_text = [], delimited.read_text
+    monkeypatch.setattr(
+        delimited, "read_text", lambda path, *rest: opened.append(path) or read_text(path, *rest)
+    )
+    path = folder({name: LABS.add_suffix(name).assign(arm=RNG.integers(1, 3, 30)) for name in "abcd"})
+    with pytest.raises(InputError) as question:
+        load_cohort(path)
+    text = str(question.value)
+    assert text.count("may be no measurements") == 4 and len(opened) == 8
+    lines = [line for line in text.splitlines() if line.startswith("files: ")]
+    assert [line.count("keep") for line in lines[:5]] == [0, 1, 1, 1, 1] and len(set(lines)) == len(lines)

@@ -95,3 +95,14 @@ def test_many_rows_at_one_time_are_never_merged_unasked(folder, answer):
     assert len(answer(folder(visits=twice), "repeats: mean").views.visits) == 320
     with pytest.raises(InputError, match="160 of 320 rows repeat a patient"):
         as_views({"visits": twice})
+
+
+@pytest.mark.parametrize(("time", "event"), [("futime", "status"), ("os_days", "os_event")])
+def test_survival_that_each_visit_repeats_is_read(time, event, load):
+    rows = CLEAN.assign(**{time: np.repeat(STOP[3::4], 4), event: DIED * 1})
+    cohort = load(visits=rows.sample(frac=1, random_state=0))
+    assert_clean(cohort.views.visits)
+    assert cohort.survival.sort_index().to_dict("list") == {
+        "time": list(STOP[3::4]),
+        "event": list(DIED[::4]),
+    }

@@ -402,3 +402,30 @@ def test_dates_and_a_code_that_groups_the_rows_are_no_features(load):
     cohort = load(a=table)
     assert_view(cohort, measured())
     assert list(cohort.metadata) == ["g"]
+
+
+@pytest.mark.parametrize("name", ["clinical", "blutwerte"])
+@pytest.mark.parametrize("levels", [[0, 1], ["hoch", "tief"], [1, 2, 3]])
+def test_an_earlier_clustering_of_no_known_name_is_a_question(name, levels, folder, answer):
+    groups, table = np.arange(N) % len(levels), measured()
+    table.iloc[:, :6] *= 3.0 ** groups[:, None]
+    marked = table.copy()
+    marked.insert(4, "zq", np.take(levels, groups))
+    assert_view(answer(folder({name: marked}), "metadata: [zq]"), table)
+
+
+def test_levels_that_nothing_explains_are_one_question_with_the_likely_groups_apart(folder, offers, load):
+    items = pd.DataFrame(RNG.integers(0, 4, (N, 5)), IDS, ["pain", "sleep", "mood", "fear", "guilt"])
+    table = measured().join(items).assign(stage=RNG.integers(1, 4, N), cough=RNG.integers(0, 2, N), z=1.5)
+    assert load(a=table).views["a"].shape[1] == 19
+    added = {"arm": RNG.integers(0, 2, N), "ihc": RNG.choice(["LA", "LB", "TN"], N)}
+    assert offers(folder(a=pd.DataFrame(added, IDS).join(table))) == [
+        "files: {a.tsv: {metadata: [arm], keep: [ihc]}}",
+        "files: {a.tsv: {metadata: [arm, ihc]}}",
+        "files: {a.tsv: {keep: [arm, ihc]}}",
+    ]
+
+
+def test_a_clinical_table_is_not_clustered_beside_a_matrix_unasked(folder, answer):
+    path = folder(a=measured(70), clinical=measured(3).assign(ihc=RNG.choice(["LA", "TN"], N)))
+    assert_view(answer(path, "role: metadata"), measured(70))

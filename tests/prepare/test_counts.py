@@ -335,3 +335,16 @@ def test_clinical_tallies_beside_flags_are_no_counts():
     tallies = np.column_stack([rng.poisson(40, 200), rng.poisson(0.2, (200, 8))])
     assert looks_like_counts(pd.DataFrame(np.column_stack([tallies, rng.poisson(0.5, (200, 3))])))
     assert not looks_like_counts(pd.DataFrame(np.column_stack([tallies, rng.integers(0, 2, (200, 3))])))
+
+
+def test_concentrations_that_share_a_dilution_and_a_rounded_panel_of_tpm_are_only_logged():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(np.exp(rng.normal(3, 2, 200) + rng.normal(0, 0.4, (80, 200)) + HALVES[:, None]))
+    for name, own in (("urine", table.round(3)), ("panel_tpm", (10 * table).round())):
+        np.testing.assert_allclose(prepared(Views({name: own}))[name], np.log2(1 + own))
+
+
+def test_rounded_tpm_are_no_reads():
+    table = pd.DataFrame(np.random.default_rng(0).lognormal(0, 2, (8, 2500)))
+    assert not CountScale.learn((1e6 * table.div(table.sum(axis=1), axis=0)).round()).are_reads
+    assert CountScale.learn((2e6 * table.div(table.sum(axis=1), axis=0)).round()).are_reads

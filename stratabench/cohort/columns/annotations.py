@@ -13,6 +13,7 @@ from stratabench.cohort.columns.names import (
     are_accessions,
     names_a_covariate,
     plain,
+    role_by_name,
     role_of,
     words_of,
 )
@@ -103,7 +104,8 @@ def _is_batch(table: RawTable, name: str, technical: Mapping[str, TechnicalRole]
     if name in technical:
         return technical[name] in (*GROUPINGS, "quality")
     if (
-        role_of(name, table.values(name)) not in GROUPINGS
+        role_by_name(name) not in GROUPINGS
+        or role_of(name, table.values(name)) not in GROUPINGS
         or re.fullmatch(r"site( \d+)?", words_of(name))
         or (table.values(name) % 1 > 0).any()
     ):

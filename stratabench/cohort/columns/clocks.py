@@ -71,7 +71,7 @@ def time_column(table: RawTable) -> str | None:
         return pair[0]
     for name in named:
         codes = table.coded(table.columns.tolist().index(name))[0]
-        if 2 * np.count_nonzero(codes >= 0) > len(codes) and _changes(codes, patients):
+        if 2 * np.count_nonzero(codes >= 0) > len(codes) and changes(codes, patients):
             return _elapsed(sample, name) or name
     return named[0] if named and words_of(named[0]) == "time" else None
 
@@ -88,7 +88,7 @@ def has_timed_rows(table: RawTable) -> bool:
     )
 
 
-def _changes(codes: np.ndarray, patients: np.ndarray) -> bool:
+def changes(codes: np.ndarray, patients: np.ndarray) -> bool:
     """Whether any patient has two different values."""
     codes, patients = codes[codes >= 0], patients[codes >= 0]
     one = np.zeros(patients.max(initial=0) + 1, codes.dtype)
@@ -110,7 +110,7 @@ def possible_times(table: RawTable) -> list[Answer]:
     return [
         Answer(f"{name!r} is the time of a visit", {"time": name})
         for name in dict.fromkeys([*time_columns(sample.columns), *dated, *rising])
-        if sample.rows.is_unique or _changes(sample.coded(name)[0], pd.factorize(sample.rows)[0])
+        if sample.rows.is_unique or changes(sample.coded(name)[0], pd.factorize(sample.rows)[0])
     ][:4]
 
 
@@ -185,7 +185,7 @@ def further_clocks(table: RawTable, times: np.ndarray) -> Decisions:
     found = [
         name
         for name in time_columns(table.columns)
-        if "age" not in words_of(name).split() or _changes(table.coded(name)[0], pd.factorize(table.rows)[0])
+        if "age" not in words_of(name).split() or changes(table.coded(name)[0], pd.factorize(table.rows)[0])
     ]
     for name in course.values.columns.drop("time"):
         steps = course.steps(name)

@@ -33,22 +33,14 @@ Decisions = dict[str, Decision]
 class Answer(NamedTuple):
     """The `settings` of a table that would be right under a `condition`, such as "the rows are visits".
 
-    A last resort is tried only if no other answer works. A safe answer only clusters less, so it may stand
-    for the others where lines are short. One about several tables has the settings of each in `files`.
+    A last resort is tried only if no other answer works. One about several tables has the settings of each
+    in `files`.
     """
 
     condition: str
     settings: Mapping[str, Any]
     is_last_resort: bool = False
     files: Mapping[str, Mapping[str, Any]] | None = None
-
-    @property
-    def is_safe(self) -> bool:
-        return all(
-            own.keys() <= {"drop", "metadata", "missing", "missing_in", "controls"}
-            or own.get("role") == "metadata"
-            for own in (self.files or {"": self.settings}).values()
-        )
 
     @classmethod
     def of_files(cls, condition: str, files: Mapping[str, Mapping[str, Any]]) -> "Answer":

@@ -135,12 +135,12 @@ def _derived_columns(numbers: Mapping[str, np.ndarray]) -> Decisions:
 def cut_columns(table: RawTable) -> Decisions:
     """Classes, such as `bmi_class`, that only say in which range a column of the same stem lies."""
     numbers, found = _outer_numbers(table), {}
-    varied = {plain(name): name for name, own in numbers.items() if len(np.unique(own)) > 2 * _MOST_CODES}
+    varied = {plain(name): name for name in numbers}
     for name in table.searched.columns if varied else ():
         words = plain(name).split()
         for other in filter(None, (varied.get(" ".join(words[:end])) for end in range(1, len(words)))):
             codes, values = table.coded(name)[0], pd.Series(table.values(other))
-            if not 0 < codes.max() < _MOST_CODES:
+            if not 0 < codes.max() < _MOST_CODES or values.nunique() <= 2 * _MOST_CODES:
                 continue
             ranges = values[codes >= 0].groupby(codes[codes >= 0]).agg(["min", "max", "count"]).dropna()
             ends = ranges.sort_values("min")[["min", "max"]].to_numpy().ravel()

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import gammaln, logsumexp, ndtr
 
 from stratabench.cohort.columns.decisions import Answer, Question
-from stratabench.cohort.columns.searching import searched_frame
+from stratabench.cohort.columns.searching import coded_values, searched_frame
 from stratabench.cohort.endpoint import Endpoint
 from stratabench.cohort.views import categorical_columns
 from stratabench.errors import some_of
@@ -69,33 +69,53 @@ def first_visits(visits: pd.DataFrame) -> pd.DataFrame:
 
 def foretelling_columns(table: pd.DataFrame, endpoints: Iterable[Endpoint]) -> dict[str, str]:
     """For each such column of a typed table, a phrase that gives the evidence."""
-    table = searched_frame(table)
     found: dict[str, str] = {}
+    if not (endpoints := list(endpoints)):
+        return found
+    table = searched_frame(table)
+    values, is_category = coded_values(table), categorical_columns(table)
+    ranks = pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
     for place, endpoint in enumerate(endpoints):
-        known = endpoint.table[endpoint.table.index.isin(table.index)]
+        known = _by_risk(endpoint.table[endpoint.table.index.isin(table.index)])
         if len(known) >= 10 and known["event"].any():
-            told = _foretelling(
-                table.loc[(known := _by_risk(known)).index],
-                known,
-                is_minor=place > 0 and endpoint.kind == "binary",
-            )
-            found = {name: f"{evidence} ({endpoint.name})" for name, evidence in told.items()} | found
+            time = known["time"].to_numpy() if "time" in known else None
+            outcome = _Outcome(known["event"].to_numpy(bool), time)
+            rows, is_minor = table.index.get_indexer(known.index), place > 0 and endpoint.kind == "binary"
+            suspects = is_category | _suspects(values[rows], ranks[rows], outcome)
+            told = _foretelling(values[rows], is_category, suspects, outcome, is_minor)
+            found = {table.columns[at]: f"{why} ({endpoint.name})" for at, why in told.items()} | found
     return found
 
 
 def _by_risk(table: pd.DataFrame) -> pd.DataFrame:
-    order = np.where(table["event"], 1, -1) * table.get("time", 0)
-    return table.iloc[np.lexsort((order, ~table["event"]))]
+    event = table["event"].to_numpy(bool)
+    return table.iloc[np.lexsort((np.where(event, 1, -1) * np.asarray(table.get("time", 0)), ~event))]
 
 
-def _foretelling(table: pd.DataFrame, known: pd.DataFrame, is_minor: bool) -> dict[str, str]:
-    outcome = _Outcome(known["event"].to_numpy(bool), known["time"].to_numpy() if "time" in known else None)
-    of_time = _ranks(known["time"].to_numpy()) if "time" in known else None
-    level, copies, markers = _CHANCE / table.shape[1], {}, {}
-    for (name, column), is_category in zip(table.items(), categorical_columns(table), strict=True):
-        values = (
-            column.cat.codes.replace(-1, np.nan).to_numpy(float) if is_category else column.to_numpy(float)
+def _suspects(values: np.ndarray, ranks: np.ndarray, outcome: _Outcome) -> np.ndarray:
+    """Mark the columns that go with the outcome at all. Every test below asks for much more."""
+    gaps, n = np.isnan(values), len(values)
+    ranks = ranks - ranks.mean(axis=0)
+    times = [] if outcome.time is None else [_ranks(outcome.time)]
+    told, found = np.array([outcome.event, np.log1p(np.arange(n)), *times]), np.zeros(values.shape[1], bool)
+    told -= told.mean(axis=1, keepdims=True)
+    for trait in (ranks, abs(ranks), gaps):
+        found |= (abs(told @ trait) > 3.5 * np.sqrt(n) * np.outer(told.std(axis=1), trait.std(axis=0))).any(
+            axis=0
         )
+    if outcome.time is not None:
+        found |= ~(values > outcome.time[:, None]).any(axis=0) & (values > outcome.time.min()).any(axis=0)
+    return found | (gaps.mean(axis=0) > 0.2)
+
+
+def _foretelling(
+    table: np.ndarray, categories: np.ndarray, suspects: np.ndarray, outcome: _Outcome, is_minor: bool
+) -> dict[int, str]:
+    """The evidence against each such column, by its position."""
+    of_time = None if outcome.time is None else _ranks(outcome.time)
+    level, copies, markers = _CHANCE / table.shape[1], {}, {}
+    for at in np.flatnonzero(suspects).tolist():
+        values, is_category = table[:, at], categories[at]
         filled = ~np.isnan(values)
         distinct = np.unique(values[filled])
         flags = _flags(values, distinct, is_category)
@@ -103,15 +123,15 @@ def _foretelling(table: pd.DataFrame, known: pd.DataFrame, is_minor: bool) -> di
             filter(None, (_as_flag(flag, _part(outcome, rows), level, is_minor) for flag, rows in flags)),
             None,
         ):
-            copies[name] = evidence
+            copies[at] = evidence
         elif not is_category and len(distinct) > 2 and filled.sum() >= 10:
             ranks, own = _ranks(values[filled]), _part(outcome, filled)
             floor = _as_floor(values[filled], distinct, own, level)
             times = of_time if own.time is None or filled.all() else _ranks(own.time)
             if evidence := floor or _as_time(ranks, times, level) or _as_interim(values[filled], own, level):
-                copies[name] = evidence
+                copies[at] = evidence
             elif evidence := _as_risk(ranks, own, level):
-                markers[name] = evidence
+                markers[at] = evidence
     # Many such measurements are the markers of groups that differ greatly in outcome.
     most = max(3, table.shape[1] / (2 if table.shape[1] <= _NARROW else 10))
     return (copies if len(copies) <= most or table.shape[1] <= _NARROW else {}) | (

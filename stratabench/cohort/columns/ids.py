@@ -101,9 +101,10 @@ def patient_rows(table: RawTable) -> np.ndarray:
         remedy = "remove them" if position else "remove the row if it is a second header, such as of units"
         text = f"{table.source} has values without an ID, {after}. Give the ID, or {remedy}."
         raise Question(text, table.source)
-    words = table.rows.str.lower().str.rstrip(":")
+    words = pd.Index([name.lower().rstrip(":") for name in table.rows.tolist()], dtype=object)
     summary = words.isin(_SUMMARY_ROWS)
-    summary |= summary.any() & words.isin(_FURTHER_SUMMARIES)  # Alone, Max or SD may be somebody.
+    if summary.any():  # Alone, Max or SD may be somebody.
+        summary |= words.isin(_FURTHER_SUMMARIES)
     return np.asarray(~unnamed & ~summary)
 
 

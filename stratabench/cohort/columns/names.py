@@ -196,16 +196,9 @@ def names_a_covariate(name: str) -> bool:
 
 def withheld_columns(columns: Iterable[str]) -> dict[str, str]:
     """The columns that no method may see, each marked `outcome` or `known class`."""
-    words = {
-        column: _DAY_OF_HORIZON.sub(r"\1 ", words_of(column))
-        for column in columns
-        if not _SERIAL.fullmatch(column)
-    }
-    withheld = {
-        column: "outcome"
-        for column, word in words.items()
-        if _OUTCOME.fullmatch(word) and not _MEASURED.search(word)
-    }
+    read = {column: _kind_by_name(column) for column in columns}
+    words = {column: word for column, (word, _) in read.items()}
+    withheld = {column: kind for column, (_, kind) in read.items() if kind == "outcome"}
     present = set(words.values())
     # These also name genes or harmless variables, so they count only beside their other half.
     halves = {word for word in ("efs", "dfi", "dmfs") if f"{word} time" in present}
@@ -216,9 +209,19 @@ def withheld_columns(columns: Iterable[str]) -> dict[str, str]:
     if withheld or (clocks and states):
         halves |= states | clocks
     withheld |= {column: "outcome" for column, word in words.items() if word in halves}
-    return withheld | {column: "known class" for column, word in words.items() if _CLASS.fullmatch(word)}
+    return withheld | {column: kind for column, (_, kind) in read.items() if kind == "known class"}
 
 
+@lru_cache(1 << 16)
+def _kind_by_name(column: str) -> tuple[str, str]:
+    """A name's words, and whether they alone make it an `outcome` or a `known class`."""
+    words = "" if _SERIAL.fullmatch(column) else _DAY_OF_HORIZON.sub(r"\1 ", words_of(column))
+    if _CLASS.fullmatch(words):
+        return words, "known class"
+    return words, "outcome" if _OUTCOME.fullmatch(words) and not _MEASURED.search(words) else ""
+
+
+@lru_cache(1 << 12)
 def role_by_name(name: str) -> TechnicalRole:
     """The role that a variable's name suggests. A `site` with a word such as `tumour` before it has none."""
     words = "" if name in ("KIT", "CHIP") else plain(name)  # The gene, and clonal haematopoiesis.

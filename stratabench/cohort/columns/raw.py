@@ -110,17 +110,20 @@ class RawTable:
         return replace(self, rows=self.rows[positions], numbers=taken(self.numbers), codes=codes)
 
     def take_columns(self, chosen: Selection) -> Self:
-        return self.turned().take_rows(chosen).turned()
+        taken = (turned := self.turned()).take_rows(chosen)
+        return self if taken is turned else taken.turned()
 
     @property
     def searched(self) -> Self:
         """The columns that may be something else than features: see `searched_positions`."""
-        return self.take_columns(self._searched_positions)
+        return self._searched or self
 
     @cached_property
-    def _searched_positions(self) -> np.ndarray:
+    def _searched(self) -> Self | None:
+        """None for all of them, since a table that held itself would stay in memory."""
         sample = self.some_rows(SAMPLED_ROWS)
-        return searched_positions(self.columns, sample.dense_numbers, sample.text_columns)
+        taken = self.take_columns(searched_positions(self.columns, sample.dense_numbers, sample.text_columns))
+        return None if taken is self else taken
 
     def some_rows(self, most: int) -> Self:
         """Rows from all along the table."""
@@ -405,7 +408,7 @@ def with_distinct_names(table: RawTable) -> RawTable:
         table = table.take_columns(~(unnamed & table.missing.all(axis=0)))
         filled = [name or f"column {at}" for at, name in enumerate(table.columns, 2)]
         table = replace(table, columns=pd.Index(filled, dtype=object))
-    return replace(table, columns=numbered(table.columns))
+    return replace(table, columns=numbered(table.columns)) if table.columns.has_duplicates else table
 
 
 def numbered(columns: pd.Index) -> pd.Index:

@@ -34,7 +34,7 @@ def searched_positions(names: pd.Index, numbers: np.ndarray, has_text: np.ndarra
         return np.arange(len(names))
     # Gene symbols and accessions have no word in lower case, but for the likes of C1orf12.
     is_word = pc.match_substring_regex(
-        pa.array(names.astype(str), pa.string()), r"(^|\PN)\p{Ll}{3}|^\p{Ll}+$"
+        pa.array(names.astype(str), pa.string()), r"(^|\D)[a-z]{3}|^[a-z]+$|[^ -~]"
     )
     usual = np.quantile(sizes[is_known], 1 - _RARE) if is_known.any() else np.inf
     found = np.zeros(len(names), bool)
@@ -50,6 +50,16 @@ def searched_frame(table: pd.DataFrame) -> pd.DataFrame:
     if table.shape[1] <= _NARROW:
         return dense(table)
     is_category = categorical_columns(table)
-    numbers = np.full((len(table.iloc[:SAMPLED_ROWS]), table.shape[1]), np.nan)
-    numbers[:, ~is_category] = table.iloc[:SAMPLED_ROWS].loc[:, ~is_category].to_numpy(float)
+    numbers = np.where(is_category, np.nan, coded_values(table.iloc[:SAMPLED_ROWS]))
     return dense(table.iloc[:, searched_positions(table.columns, numbers, is_category)])
+
+
+def coded_values(table: pd.DataFrame) -> np.ndarray:
+    """A table's numbers, with each category as its position among the levels."""
+    if not (is_category := categorical_columns(table)).any():
+        return table.to_numpy(float)
+    values = np.empty(table.shape)
+    values[:, ~is_category] = table.loc[:, ~is_category].to_numpy(float)
+    for at in np.flatnonzero(is_category):
+        values[:, at] = np.where((codes := table.iloc[:, at].array.codes) < 0, np.nan, codes)
+    return values

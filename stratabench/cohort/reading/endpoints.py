@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from stratabench.cohort.columns.clocks import FollowUp
+from stratabench.cohort.columns.clocks import FollowUp, changes
 from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.endpoints import (
     EndpointSettings,
@@ -93,7 +93,7 @@ class Endpoints:
             used += self._read(table, name, EndpointSettings(event=name), entry, is_stated=False)
         vague = () if is_own or timed else (*CLOCKS, "status")  # These may describe the sampling.
         unused = [name for name in rest if name not in used and words_of(name) not in vague]
-        if entry.role != "view":
+        if entry.role not in ("view", "visits"):
             self.ledger.left_out(
                 table.source,
                 unused,
@@ -116,6 +116,22 @@ class Endpoints:
                 f"Survival was taken from {rows.table.source}: each patient's last {rows.stop!r}, and "
                 f"{rows.event!r}, in which {reading.endpoint.meaning} ({events:,} events)."
             )
+
+    def take_from_visits(self, entry: Entry, time: str) -> None:
+        """Read the survival that each of a patient's rows repeats, unless another table has given it."""
+        table = entry.table.without([time])
+        if not self.are_needed or any(own.endpoint.kind != "binary" for own in self.readings):
+            return
+        patients = pd.factorize(table.rows)[0]
+        stated = [name for own in entry.settings.endpoints.values() for name in own.columns_used]
+        table = table.only(
+            [name for name in table.searched.columns if not changes(table.coded(name)[0], patients)]
+        )
+        fullest = np.lexsort((table.missing.sum(axis=1), patients))
+        table = table.take_rows(fullest[~table.rows[fullest].duplicated()])
+        own = replace(entry, settings=entry.settings.model_copy(update={"time": None}))
+        if stated or find_endpoints(table.only(outcome_columns(table)), own.settings.of_endpoint, {}):
+            self.take(own, table)
 
     def _read(
         self, table: RawTable, name: str, spec: EndpointSettings, entry: Entry, is_stated: bool

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from stratabench.cohort.columns.decisions import Question
 from stratabench.cohort.columns.raw import RawTable
 from stratabench.cohort.reading.ledger import Ledger
 from stratabench.cohort.reading.settings import FileSettings, Role
@@ -26,6 +27,8 @@ class Entry:
         Columns that stay in the table, although they look like variables beside its matrix.
     last_column
         Of a file, where classes often stand. A DataFrame has none.
+    doubt
+        The question about its columns, which waits until they were compared with the outcomes.
     """
 
     name: str
@@ -36,6 +39,7 @@ class Entry:
     screened: bool = True
     needed: Collection[str] = ()
     last_column: str | None = None
+    doubt: Question | None = None
     turned: bool = False
     why: str = ""
     why_turned: str = ""

@@ -14,7 +14,7 @@ from stratabench.cohort.reading.entry import Entry
 from stratabench.cohort.reading.layout import widen, with_metadata_apart
 from stratabench.cohort.reading.ledger import Ledger
 from stratabench.cohort.reading.outcomes import Outcomes
-from stratabench.cohort.reading.parts import Parts, require_no_foretelling
+from stratabench.cohort.reading.parts import Parts, require_measurements
 from stratabench.cohort.reading.patients import match_patients, set_controls_aside, take_subjects
 from stratabench.cohort.reading.settings import FileSettings, Role, Settings
 from stratabench.cohort.views import Views, categorical_columns, require_unique
@@ -60,7 +60,7 @@ def _read(frames: Mapping[str, pd.DataFrame], keep: Collection[str]) -> tuple[Vi
     read = [parts.add(entry) for entry in given]
     outcomes = [reading.endpoint for reading in endpoints.distinct(None)]
     for entry, frame in zip(given, read, strict=True):
-        require_no_foretelling(entry, frame, outcomes)
+        require_measurements(entry, frame, outcomes)
     if parts.views.visits is not None and parts.views.visits.index.is_unique:
         raise InputError("The visits have no ID with two rows. Make the patient's ID its index.")
     return replace(parts.views, subjects=subjects), ledger

@@ -71,14 +71,16 @@ class Parts:
         found = timed_visits(entry, ledger)
         self.clocks[entry.table.source] = found.clock
         _require_one_clock(self.clocks)
-        self.clock = (found.clock, entry.table.source) if entry.screened else None
+        self.clock = (found.clock, entry.table.source) if self.outcomes.endpoints.are_needed else None
         _require_named_columns(entry, found.variables, ledger)
         hidden = hidden_columns(entry, found.variables, self.outcomes.labels)
         visits, others = read_visits(
             entry, found._replace(variables=ledger.without(found.variables, hidden)), ledger
         )
-        if found.follow_up and found.follow_up.event and entry.screened:
+        if found.follow_up and found.follow_up.event:
             self.outcomes.endpoints.take_follow_up(entry, found.follow_up)
+        else:
+            self.outcomes.endpoints.take_from_visits(entry, found.column)
         schedule = tuple(sorted(set(settings.schedule))) if settings.schedule else None
         schedule = schedule or self.views.schedule
         joined = joined_visits(self.views.visits, visits, entry.name)
@@ -104,11 +106,13 @@ class Parts:
         return frame
 
 
-def require_no_foretelling(entry: Entry, frame: pd.DataFrame, endpoints: Sequence[Endpoint]) -> None:
+def require_measurements(entry: Entry, frame: pd.DataFrame, endpoints: Sequence[Endpoint]) -> None:
     if entry.role == "visits":
         frame = first_visits(frame)
     if entry.role in ("view", "visits"):
         require_baseline(frame, endpoints, entry.table.source, keep=entry.settings.keep)
+    if entry.doubt:
+        raise entry.doubt
 
 
 def _require_one_clock(clocks: dict[str, Clock]) -> None:

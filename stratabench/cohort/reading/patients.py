@@ -12,7 +12,7 @@ import pandas as pd
 from stratabench.cohort.columns.annotations import subject_column
 from stratabench.cohort.columns.clocks import has_timed_rows, time_columns
 from stratabench.cohort.columns.controls import ask_about_controls, find_controls
-from stratabench.cohort.columns.decisions import Answer, Question
+from stratabench.cohort.columns.decisions import Answer, Decision, Question
 from stratabench.cohort.columns.ids import (
     loose_spelling,
     match_spellings,
@@ -374,6 +374,8 @@ def take_subjects(entries: Sequence[Entry], settings: Settings, ledger: Ledger) 
             "count people. If that column names none, set `subject: none` in cohort.yaml."
         )
         entry.table = table.without([name])
+        for view in (other for other in entries if other.role == "view"):
+            view.table = ledger.without(view.table, {name: Decision("identifier", "it names the person too")})
         entry.settings.types.pop(name, None)
         return people.rename("subject")
     is_whole = all(entry.screened for entry in entries)  # A prediction passes over the metadata.

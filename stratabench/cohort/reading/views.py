@@ -3,10 +3,10 @@
 import pandas as pd
 
 from stratabench.cohort.columns.decisions import Answer, Decisions, Question
-from stratabench.cohort.columns.doubts import Origin, require_measurements
-from stratabench.cohort.columns.names import is_clinical
+from stratabench.cohort.columns.names import is_clinical, plain
 from stratabench.cohort.columns.plan import as_outcomes, first_claims, outcome_roles
 from stratabench.cohort.columns.raw import RawTable
+from stratabench.cohort.columns.review import Origin, review
 from stratabench.cohort.columns.screening import outcome_columns
 from stratabench.cohort.columns.types import LISTED_COLUMNS, varying_columns
 from stratabench.cohort.reading import transforms
@@ -48,12 +48,9 @@ def read_view(entry: Entry, table: RawTable, ledger: Ledger) -> pd.DataFrame:
         frame = with_values(_varying(frame, table, ledger), source, ledger)
         if frame.empty:
             raise Declined(f"No feature varies between the patients of {source}. Leave that table out.")
-    if entry.role == "view" and entry.screened and not settings.default_type:
-        is_bare = settings.id == NO_IDS
-        origin = Origin(entry.name, entry.last_column if is_bare or not clinical else None, is_bare)
-        is_stated = entry.turned or (entry.last_column and settings.role)
-        settled = [*settings.keep, *settings.types, *settings.transforms]
-        require_measurements(frame, source, settled, None if is_stated else origin)
+    if entry.role == "view" and entry.screened and not (settings.default_type or entry.turned or frame.empty):
+        origin = Origin(plain(entry.name), entry.last_column, settings.id == NO_IDS)
+        entry.doubt = review(frame, source, {*settings.keep, *settings.types, *settings.transforms}, origin)
     record_types(frame, source, settings, ledger, "feature" if entry.role == "view" else "held out")
     if entry.role == "view" and (
         clinical or categorical_columns(frame).any() or frame.shape[1] <= 2 * LISTED_COLUMNS

@@ -1,0 +1,222 @@
+"""One question about all the columns of a view that may be no measurements.
+
+No list of names can tell every diagnosis, study arm or earlier clustering. But each has few levels, so the
+burden is turned round: such a column is clustered unasked only if something explains it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stratabench.cohort.columns.decisions import Answer, Question
+from stratabench.cohort.columns.design import is_long_number
+from stratabench.cohort.columns.names import (
+    names_a_covariate,
+    names_something_else,
+    plain,
+    role_by_name,
+    words_of,
+)
+from stratabench.cohort.columns.searching import coded_values, searched_frame
+from stratabench.cohort.views import categorical_columns
+from stratabench.errors import some_of
+
+_FEWEST_ROWS, _FEWEST_COLUMNS = 15, 3
+_MOST_ALIKE = 3  # More columns with one trait show the table's own scale.
+_MOST_CLASSES, _MOST_CLUSTERS = 10, 6
+_SAMPLED_ROWS, _MOST_PREDICTED = 300, 40
+_FORETOLD = 0.5  # The share of a level's variance that the other columns predict in held-out patients.
+_BASELINE = re.compile(  # A name that is missing here costs a question, and never a wrong result.
+    r"\b(age|sex|gender|race|ethnic\w*|educ\w*|mari\w*|married|income|smok\w*|cig\w*|alcohol|meno\w*|hx\w*|history"
+    r"|stage|grade|size|nodes?|[cp]?[tnm]|ecog|nyha|ecg|er|pr|her2|histology|number|n of)\b"
+)
+_GROUPS = re.compile(
+    r"\b(groups?|grp?|class(es|ification)?|labels?|arm|target|cluster\w*|predict(ed|ion)|phenotype|diagnosis)\b"
+    r"|^(y|dx|disease|condition|category|result|split|fold|case|trt|rx|treat(ment)?|exp\w* type)$"
+)
+_LATER = re.compile(
+    r"surviv|mortal|death|relaps|recurr|progression|remission|discharg|followup|readmi|censor|complication"
+    r"|\b(los|stay)\b"
+)
+_AFTER_CAPITALS = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z])")
+_DIGITS = frozenset(map(str, range(100)))
+_FLAGS = ({"0", "1"}, {"no", "yes"}, {"n", "y"}, {"negative", "positive"}, {"absent", "present"})
+
+Columns = Mapping[str, np.ndarray]
+Doubt = tuple[str, str, str]  # A column, the setting that would set it aside, and the grounds.
+
+
+class Origin(NamedTuple):
+    """A table's `name`, its `last` column if it is a file's, and whether it `is_bare` of IDs."""
+
+    name: str
+    last: str | None
+    is_bare: bool
+
+
+def review(frame: pd.DataFrame, source: str, settled: Collection[str], origin: Origin) -> Question | None:
+    """The question about the features that are not `settled`, if any is in doubt."""
+    every, frame = frame.columns, searched_frame(frame)
+    columns = dict(zip(frame.columns, coded_values(frame).T, strict=True))
+    levels = {name: np.unique(own[~np.isnan(own)]) for name, own in columns.items()}
+    is_text = dict(zip(frame.columns, categorical_columns(frame), strict=True))
+    numbers = {name: own[~np.isnan(own)] for name, own in columns.items() if not is_text[name]}
+    found = list(_assigned_numbers(numbers, levels))
+    if len(every) <= 50 or any(is_text.values()):  # In a matrix, such a word is part of a molecule's name.
+        later = (name for name in columns if _LATER.search(words_of(name)) and not names_something_else(name))
+        found += [
+            (name, "drop", "is named like something that is recorded during follow-up") for name in later
+        ]
+    grouping = {
+        name: _spelled(own, frame[name].cat.categories if is_text[name] else None)
+        for name, own in levels.items()
+        if 2 <= len(own) <= len(frame) / 3 and (is_text[name] or _are_codes(own))
+    }
+    likely, unexplained = _groupings(columns, grouping, origin) if len(frame) >= _FEWEST_ROWS else ({}, [])
+    found += [(name, "metadata", why) for name, why in likely.items()]
+    found += [twin for doubt in found for twin in _twins(columns, levels, *doubt[:2])]
+    doubts = {name: (setting, why) for name, setting, why in reversed(found) if name not in settled}
+    doubts = {name: doubts[name] for name in columns if name in doubts and 2 * len(doubts) <= len(columns)}
+    unexplained = [name for name in unexplained if name not in doubts and name not in settled]
+    if not (doubts or unexplained):
+        return None
+    grounds = [f"{name!r} {why}" for name, (_, why) in doubts.items()]
+    grounds += [f"{name!r} has the values {some_of(sorted(grouping[name]), 4)}" for name in unexplained]
+    return Question(
+        f"{source} has columns that may be no measurements: {'; '.join(grounds[:30])}. Should they be "
+        f"clustered? The others are {some_of(every.drop([*doubts, *unexplained]), 60) or 'none'}. "
+        "You may edit a line's lists: `metadata` takes any column that is a diagnosis, an outcome or an "
+        "earlier result, and `keep` any that is to be clustered.",
+        source,
+        _answers({name: setting for name, (setting, _) in doubts.items()}, unexplained),
+    )
+
+
+def names_a_usual_variable(name: str) -> bool:
+    return names_a_covariate(name) or bool(_BASELINE.search(plain(name)))
+
+
+def _answers(doubts: Mapping[str, str], unexplained: list[str]) -> Iterator[Answer]:
+    every = {**doubts, **dict.fromkeys(unexplained, "metadata")}
+    for aside in [doubts] * bool(doubts and unexplained) + [every, {}]:
+        settings: dict[str, list[str]] = {}
+        for name in every:
+            settings.setdefault(aside.get(name, "keep"), []).append(name)
+        names = f"{some_of(aside or every, 3)} {'are' if len(aside or every) > 1 else 'is'}"
+        yield Answer(f"{names} {'not ' * bool(aside)}to be clustered", settings)
+
+
+def _are_codes(levels: np.ndarray) -> bool:
+    """Whether they count up from 0 or 1, with a gap or two at most, unlike the values of a rare taxon."""
+    return bool(levels[0] in (-1, 0, 1, 2) and levels[-1] <= 1.2 * len(levels) + 1 and not (levels % 1).any())
+
+
+def _spelled(levels: np.ndarray, categories: pd.Index | None) -> frozenset[str]:
+    return frozenset(map(str, levels.astype(int) if categories is None else categories[levels.astype(int)]))
+
+
+def _groupings(
+    columns: Columns, levels: Mapping[str, frozenset[str]], origin: Origin
+) -> tuple[dict[str, str], list[str]]:
+    """Of the columns with few `levels`, those that likely are known groups, and why; and the unexplained.
+
+    A usual name explains a column, and so does a family: items with one stem or on one scale.
+    """
+    names, is_file = list(columns), origin.last is not None
+    stems = {name: re.sub(r"\d+", "", plain(name)).split() or [""] for name in names}
+    series = Counter(map(tuple, stems.values()))
+    kin = Counter(own for name in levels for own in {levels[name], stems[name][0], stems[name][-1]})
+    from_zero = {name for name, own in columns.items() if np.nanmin(own) == 0 and not (own % 1 > 0).any()}
+    tallies = (
+        from_zero
+        if len(from_zero) > 0.9 * len(names) > 8 and all(own <= _DIGITS for own in levels.values())
+        else set()
+    )
+    likely, unexplained, predicted = {}, [], 0
+    for name, own in levels.items():
+        words, is_coded = plain(_AFTER_CAPITALS.sub(" ", name)), all(re.fullmatch(r"-?\d+", x) for x in own)
+        is_few, is_flag = len(own) <= _MOST_CLASSES, set(map(str.lower, own)) in _FLAGS
+        has_stem = max(kin[stems[name][0]], kin[stems[name][-1]]) >= _MOST_ALIKE
+        is_item = has_stem or name in tallies or kin[own] > _MOST_ALIKE - is_flag
+        is_item |= series[tuple(stems[name])] > len(names) / 2
+        is_usual = _BASELINE.search(words) or (words == "site" and all(map(str.islower, own)))
+        is_last = name == origin.last and len(names) >= _FEWEST_COLUMNS and not (is_usual or has_stem)
+        if names_a_covariate(name) or names_something_else(name):
+            continue
+        if is_coded and role_by_name(name.removesuffix("s")) == "origin":
+            likely[name] = "may number the study's sites"
+        elif is_few and (
+            (
+                _GROUPS.search(words)
+                and name not in tallies
+                and not (words == "y" and "x" in map(plain, names))
+            )
+            or (len(words) > 3 and f" {words} " in f" {plain(origin.name)} " and name == names[-1])
+            or (is_last and (origin.is_bare or (len(levels) < _MOST_ALIKE and origin.name != "clinical")))
+        ):
+            likely[name] = f"has the values {some_of(sorted(own), 4)}, which may be known groups"
+        elif is_usual or is_item or not is_file or (is_coded and len(own) > _MOST_CLUSTERS):
+            continue
+        elif (
+            len(own) <= _MOST_CLUSTERS
+            and (predicted := predicted + 1) <= _MOST_PREDICTED
+            and _is_foretold(name, columns)
+        ):
+            likely[name] = "follows from the other columns, as a diagnosis or an earlier clustering does"
+        # In the file `clinical`, the user has said what the columns are, and words explain themselves.
+        elif origin.name != "clinical" or all(re.fullmatch(r"\w|\w{,8}\d", level) for level in own):
+            unexplained += (
+                [] if is_flag or len(names) == 1 or (origin.is_bare and name == names[0]) else [name]
+            )
+    return likely, unexplained
+
+
+def _is_foretold(name: str, columns: Columns) -> bool:
+    """Whether a ridge regression on the other columns predicts one of its levels, or their order."""
+    rows = np.flatnonzero(~np.isnan(columns[name]))
+    rows = rows[:: len(rows) // _SAMPLED_ROWS + 1]
+    if len(rows) < 2 * _FEWEST_ROWS or len(columns) < _FEWEST_COLUMNS:
+        return False
+    ranks = pd.DataFrame({other: own[rows] for other, own in columns.items()}).rank()
+    ranks = ((ranks - ranks.mean()) / ranks.std()).fillna(0)
+    others, own = ranks.drop(columns=name).to_numpy(), ranks[name].to_numpy()
+    targets = np.column_stack([own, own[:, None] == np.unique(own)])
+    targets -= targets.mean(axis=0)
+    inverse = np.linalg.inv(others @ others.T + 1 + np.eye(len(rows)) * (1 + others.shape[1] / 4))
+    errors = inverse @ targets / inverse.diagonal()[:, None]  # Each patient's, when left out of the fit.
+    return bool(((errors**2).mean(axis=0) < (1 - _FORETOLD) * targets.var(axis=0)).any())
+
+
+def _twins(columns: Columns, levels: Columns, name: str, setting: str) -> Iterator[Doubt]:
+    """The columns that only recode this one's levels, or merge some."""
+    count = len(levels[name])
+    for other in (own for own in columns if own != name and 1 < len(levels[own]) <= count <= _MOST_CLASSES):
+        pairs = (columns[name] + 1j * columns[other])[~np.isnan(columns[name] + columns[other])]
+        if len(pairs) > max(0.8 * len(columns[name]), 2 * _MOST_CLASSES) and len(np.unique(pairs)) == count:
+            yield other, setting, f"follows from {name!r}"
+
+
+def _assigned_numbers(numbers: Columns, levels: Columns) -> Iterator[Doubt]:
+    """IDs and sampling weights are far larger than the measurements beside them, or have more digits."""
+    numbers = {name: own for name, own in numbers.items() if len(own) >= _FEWEST_ROWS}
+    whole = [name for name in numbers if not (levels[name] % 1).any()]
+    large = [name for name in whole if levels[name].max() >= 1000]
+    for name in large if len(large) <= _MOST_ALIKE and 2 * len(whole) <= len(levels) + 10 else ():
+        if len(own := numbers[name]) == len(levels[name]) and is_long_number(own):
+            yield name, "drop", f"gives each patient another number like {own[0]:.0f}, as an ID does"
+    exact = [name for name, own in numbers.items() if (own[:50].round(3) != own[:50]).mean() > 0.5]
+    if len(exact) > _MOST_ALIKE:
+        return
+    middles = {name: np.median(own) for name, own in numbers.items()}
+    huge = [name for name in numbers if middles[name] > 2000 and name not in whole]
+    usual = max((middles[name] for name in numbers if name not in huge), default=0)
+    for name in huge + exact if len({*huge, *exact}) <= min(_MOST_ALIKE, len(numbers) / 4) else ():
+        own = numbers[name]
+        is_shared = _MOST_CLASSES / 2 < len(levels[name]) <= len(own) / 3 and own.mean() > 0.9  # By stratum.
+        stands_out = name in huge and (name in exact or middles[name] > 10 * usual)
+        if own.min() > 0 and own.std() > 0.4 * own.mean() and (stands_out or is_shared):
+            yield name, "metadata", f"has values like {own[0]}, which vary as sampling weights do"
