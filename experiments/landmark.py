@@ -32,7 +32,7 @@ def publish(study: Study) -> Published:
     claims = [
         Claim(
             "stratabench",
-            f"With the landmark, `{method}` does not seem prognostic when the curves say nothing of survival",
+            f"With the landmark, {method} does not seem prognostic when the curves say nothing of survival",
             "2.5% to 7.5% rejections at the 5% level",
             f"{rates[method, True]:.1%}; without the landmark {rates[method, False]:.1%}",
             "met" if 0.025 <= rates[method, True].mean <= 0.075 else "missed",

@@ -29,7 +29,7 @@ def publish(study: Study) -> Published:
         "features; a numeric one has 3 classes, 200 real and 10,000 random features.",
         Picture("categorical_selection", "Categorical selection, by cutoff.", _categorical_figure(runs)),
         Picture("numeric_selection", "Numeric selection under the release's noise.", _numeric_figure(runs)),
-        Table("selection", "Means over repeats; `random_kept` is a count.", means.reset_index()),
+        Table("selection", "Means over repeats; random_kept is a count.", means.reset_index()),
         *_claims(runs),
     ]
 

@@ -69,8 +69,8 @@ def _offsets(scores: pd.DataFrame) -> Published:
         ),
         Claim(
             "stratabench",
-            "With large offsets and mistimed, permuted visits, `slopes_kmedoids` finds the shapes at k=auto",
-            "ARI at least 0.9, where `levels_kmeans` stays under 0.3",
+            "With large offsets and mistimed, permuted visits, slopes_kmedoids finds the shapes at k=auto",
+            "ARI at least 0.9, where levels_kmeans stays under 0.3",
             ours,
             "met" if slopes.mean >= 0.9 and levels.mean < 0.3 else "missed",
             "offset",

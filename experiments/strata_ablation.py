@@ -19,7 +19,7 @@ def publish(study: Study) -> Published:
         claims.append(
             Claim(
                 "stratabench",
-                f"The part `{part}` earns its place in strata",
+                f"The part “{part}” earns its place in strata",
                 f"over {_WORTHWHILE} on some task, and a gain on average",
                 f"at best {gain.max():+.2f} on {gain.idxmax()}, "
                 f"at worst {gain.min():+.2f}; mean {gain.mean():+.3f}",

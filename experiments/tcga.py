@@ -172,8 +172,8 @@ def publish(study: Study) -> Published:
     return [
         "Survival is -log10 of the permutation log-rank p. A score is averaged over seeds within a cancer, "
         "then summed over cancers; intervals are over cancers. Variables that a method saw are "
-        "never counted as enriched, so `manaclust + clinical` has none. Among patients with every view, "
-        "`view_pattern` has one cluster.",
+        "never counted as enriched, so “manaclust + clinical” has none. Among patients with every view, "
+        "view_pattern has one cluster.",
         Picture(
             "benchmark",
             "Summed survival against enriched variables. Controls are grey.",

@@ -388,7 +388,7 @@ def strata_ablation(run):
     ari = run.scores["ari"].set_axis(run.scores["params.strata_partition.without"].fillna("nothing"))
     assert_same(run.table("strata_ablation", "task").iloc[0], ari)
     for part, gain in (ari["nothing"] - ari.drop("nothing")).items():
-        run.says(f"`{part}`", f"mean {gain:+.3f}", verdict=met(gain > 0.01))
+        run.says(f"“{part}”", f"mean {gain:+.3f}", verdict=met(gain > 0.01))
     assert ari["nothing"] > 0.9
 
 

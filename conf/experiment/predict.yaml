@@ -1,4 +1,4 @@
-summary: How well `predict` assigns patients whom the fit never saw.
+summary: How well predict assigns patients whom the fit never saw.
 publish: stratabench.experiments.predict.publish
 leaderboard: false
 sweeps:

@@ -1,4 +1,4 @@
-summary: The ten-cancer benchmark on its original files, which `stratabench fetch tcga` downloads.
+summary: The ten-cancer benchmark on its original files, which "stratabench fetch tcga" downloads.
 publish: stratabench.experiments.tcga.publish
 sweeps:
   - &all_views

@@ -1,4 +1,4 @@
-summary: The level and power of `validate`, and the accuracy of `panel`.
+summary: The level and power of validate, and the accuracy of panel.
 publish: stratabench.experiments.validation.publish
 leaderboard: false
 sweeps:

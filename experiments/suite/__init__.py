@@ -5,7 +5,7 @@ from stratabench.experiments.suite import checks, no_subtypes, strata_targets, t
 from stratabench.experiments.suite.evidence import SURVIVAL_CAP, SuiteScores
 from stratabench.report.leaderboard.ranking_table import HOW_RANKED, HOW_TUNED
 from stratabench.report.leaderboard.variants import HOW_PAIRED
-from stratabench.report.run.findings import Procedure
+from stratabench.report.run.findings import Answer, Heading, Procedure
 
 
 def publish(study: Study) -> Published:
@@ -13,13 +13,16 @@ def publish(study: Study) -> Published:
     main, *others = evidence.tracks
     ranked = verdicts.verdict_table(evidence)
     variants = tables.variants(evidence, main)
+    leaders = ranked.loc[(ranked["cohorts"] == main) & ranked["headline"].astype(bool), "verdict"]
+    overview = [tables.extent(evidence), *leaders]
+    own_places = verdicts.standings(evidence, study.named)
     return [
-        tables.extent(evidence),
-        *verdicts.standings(evidence, study.named),
-        *ranked.loc[(ranked["cohorts"] == main) & ranked["headline"].astype(bool), "verdict"],
+        *([*own_places, *overview] if own_places else map(Answer, overview)),
+        Heading("Rankings"),
         *tables.figures(evidence, main),
         *tables.leaderboard(evidence),
         *tables.for_paper(evidence, study.named),
+        Heading("How the methods were scored"),
         Procedure(
             "Agreement is the adjusted Rand index (ARI), averaged over a cohort's sets of known classes. It "
             "was scored at each method's own k, and at the same k for all: the number of the first set of "
@@ -29,9 +32,12 @@ def publish(study: Study) -> Published:
         ),
         *([Procedure(HOW_TUNED), Procedure(HOW_PAIRED), *variants] if variants else []),
         "Every method gets the same patients: those with every view, and a subsample of 300 in a larger "
-        "cohort. Ranks compare like with like, and mean scores do so only at equal `families`.",
+        "cohort. Ranks compare like with like, and mean scores do so only over the same families.",
+        Heading("Mean scores"),
         *(table for track in (main, *others) for table in tables.means(evidence, track)),
+        Heading("Cohorts without subtypes"),
         *no_subtypes.claims_of_subtypes(evidence),
+        Heading("Details, and checks of the suite itself"),
         *tables.details(evidence, ranked),
         *checks.tuning(evidence),
         # That is a study of the suite itself, which the author of one method need not wait for.

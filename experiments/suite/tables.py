@@ -132,8 +132,8 @@ def means(evidence: SuiteScores, track: str) -> Published:
     if UNCHECKED in cells:
         table["unchecked"] = cells.groupby("method")[UNCHECKED].any()
     caption = (
-        f"{track.capitalize()}: means over families; medians of k, time and memory. `nulls split` is the "
-        "share of cohorts without subtypes that a method divides. One cluster has no `stability`."
+        f"{track.capitalize()}: means over families; medians of k, time and memory. “Nulls split” is the "
+        "share of cohorts without subtypes that a method divides. One cluster has no stability."
     )
     table = table.rename(columns=rest).dropna(axis=1, how="all").round(3).rename_axis("method")
     return [Table(f"means_{track.replace(' ', '_')}", caption, table.reset_index())]

@@ -129,11 +129,12 @@ class Publisher:
     def _store(self, folder: RunFolder, published: "Published", key: str, complete: bool) -> dict[str, Any]:
         from stratabench.report.run.findings import write_findings
 
-        if not complete:
-            published.insert(0, "Some fits failed or timed out, and what follows was computed without them.")
+        caution = (
+            "" if complete else "Some fits failed or timed out, and what follows was computed without them."
+        )
         with writing(folder.path / "published", "published") as stage:
             described = write_findings(
-                self.name, self.summary, self.command, published, stage, pdf=not self.quick
+                self.name, self.summary, self.command, published, stage, pdf=not self.quick, caution=caution
             )
             _remove_unlisted_findings(folder)
         names = ["README.md", *(block["file"] for block in described if "file" in block)]

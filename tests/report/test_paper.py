@@ -18,6 +18,7 @@ from stratabench.report.leaderboard.ranking_table import HOW_RANKED, ranking_tab
 from stratabench.report.run.bibliography import Bibliography, given_entries
 from stratabench.report.run.findings import (
     Answer,
+    Claim,
     Heading,
     Procedure,
     read_findings,
@@ -119,6 +120,24 @@ def test_a_page_of_findings_opens_with_its_answer_and_keeps_its_headings(tmp_pat
     paragraphs = (tmp_path / "README.md").read_text().strip().split("\n\n")
     assert paragraphs == ["# e", "Yes.", "Why.", "```\nrun\n```", "## More", "What."]
     assert [isinstance(each, Heading) for each in read_findings(described, tmp_path)] == [False, True, False]
+
+
+def test_findings_without_an_answer_open_with_the_tally_of_their_claims(tmp_path):
+    verdicts = [
+        ("slopes", "partly"),
+        ("slopes", "reproduced"),
+        ("slopes", "reproduced"),
+        ("stratabench", "missed"),
+    ]
+    claims = [Claim(source, "It works", "", "", verdict) for source, verdict in verdicts]
+    write_findings("e", "Why.", "run", ["What.", *claims], tmp_path, caution="Mind.")
+    _, caution, answer, *others = (tmp_path / "README.md").read_text().strip().split("\n\n")
+    assert (caution, answer) == (
+        "Mind.",
+        "Of 3 claims of the slopes paper, 2 are reproduced and 1 is partly reproduced. "
+        "Of 1 target of our own, 1 is missed.",
+    )
+    assert [each for each in others if each.startswith("#")] == ["## Claims", "## Measurements"]
 
 
 def test_findings_keep_what_a_paper_takes_from_them(tmp_path):

@@ -16,7 +16,7 @@ from stratabench.errors import InputError
 from stratabench.report.blocks import Block, Picture, Table
 from stratabench.report.figure_files import PRINT_DPI
 from stratabench.report.style import new_figure
-from stratabench.report.wording import cell_text
+from stratabench.report.wording import cell_text, counted, listed
 from stratabench.storage.tables import safe_name, write_table
 
 PICTURE_DPI = 130
@@ -33,6 +33,11 @@ Verdict = Literal[
     "missed",
     "measured",
 ]
+_IN_A_TALLY = {
+    "partly": "partly reproduced",
+    "data not public": "untested because the data are not public",
+    "measured": "measured without a verdict",
+}
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,17 @@ Published = list[Block | Claim]
 
 
 def write_findings(
-    name: str, summary: str, command: str, published: Published, folder: Path, *, pdf: bool = False
+    name: str,
+    summary: str,
+    command: str,
+    published: Published,
+    folder: Path,
+    *,
+    pdf: bool = False,
+    caution: str = "",
 ) -> list[dict[str, Any]]:
     """Write the files into an empty folder, and describe the blocks for JSON. `pdf` adds vector figures."""
-    blocks = [item for item in published if not isinstance(item, Claim)]
-    if claims := [asdict(item) for item in published if isinstance(item, Claim)]:
-        table = pd.DataFrame(claims, columns=[field.name for field in fields(Claim)])
-        blocks += [Heading("Claims")] if any(isinstance(block, Heading) for block in blocks) else []
-        blocks.append(Table("claims", "Each claim beside what was measured.", table))
+    blocks = [*[Answer(caution)] * bool(caution), *_arranged(published)]
     described: list[dict[str, Any]] = []
     readme: list[str] = []
     for block in blocks:
@@ -100,6 +108,34 @@ def write_findings(
     readme[:opening] = [f"# {escaped(name)}", *readme[:opening], escaped(summary), f"```\n{command}\n```"]
     (folder / "README.md").write_text("\n\n".join(filter(None, readme)) + "\n", encoding="utf-8")
     return described
+
+
+def _arranged(published: Published) -> list[Block]:
+    """The claims as one table. They open a page that has no answer of its own, and close any other."""
+    blocks = [item for item in published if not isinstance(item, Claim)]
+    if not (claims := [asdict(item) for item in published if isinstance(item, Claim)]):
+        return blocks
+    frame = pd.DataFrame(claims, columns=[field.name for field in fields(Claim)])
+    section = [Heading("Claims"), Table("claims", "Each claim beside what was measured.", frame)]
+    if any(isinstance(block, Answer) for block in blocks):
+        return [*blocks, *section]
+    if blocks and not isinstance(blocks[0], Heading):
+        blocks.insert(0, Heading("Measurements"))
+    tallies = (_tally(str(source), own["verdict"]) for source, own in frame.groupby("source", sort=False))
+    return [Answer(" ".join(tallies)), *section, *blocks]
+
+
+def _tally(source: str, verdicts: pd.Series) -> str:
+    whose = (
+        counted(len(verdicts), "target") + " of our own"
+        if source == "stratabench"
+        else f"{counted(len(verdicts), 'claim')} of the {source} paper"
+    )
+    parts = (
+        f"{count} {'is' if count == 1 else 'are'} {_IN_A_TALLY.get(str(verdict), verdict)}"
+        for verdict, count in verdicts.value_counts().items()
+    )
+    return f"Of {whose}, {listed(parts, len(verdicts))}."
 
 
 def read_findings(described: Sequence[dict[str, Any]], folder: Path) -> list[Block]:
