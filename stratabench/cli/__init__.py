@@ -60,7 +60,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None and _FORKING.intersection(sys.argv[1:2]):
         _run_as_whole_process(sys.argv[1:])
     else:
-        _run(sys.argv[1:] if arguments is None else arguments)
+        _dispatch(sys.argv[1:] if arguments is None else arguments)
 
 
 def _run_as_whole_process(arguments: list[str]) -> None:
@@ -78,13 +78,13 @@ def _run_as_whole_process(arguments: list[str]) -> None:
 
     allow_forks()
     try:
-        _run(arguments)
+        _dispatch(arguments)
     except SystemExit as ending:
         status = ending.code
         raise
 
 
-def _run(arguments: list[str]) -> None:
+def _dispatch(arguments: list[str]) -> None:
     app = typer.Typer(
         callback=_about,
         no_args_is_help=True,
