@@ -1,6 +1,6 @@
 # The site's pages, by their paths in the repository, under the headings of its sidebar.
 pages:
-  Walks:
+  Examples:
     - docs/tutorial
     - docs/several-cohorts
     - docs/benchmark-your-method
