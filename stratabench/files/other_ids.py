@@ -29,8 +29,12 @@ def find_other_ids(entries: Sequence[FileEntry], ledger: Ledger) -> None:
         for entry in (entry for entry in entries if not entry.settings.id):
             others = [other for other in entries if other is not entry]
             apart = [other for other in others if not _meet(entry.table, other.table)]
-            is_lone = len(apart) == len(others)
-            if apart and (is_lone or not (is_study or move is _from_column)):
+            met = {other.role for other in others if other not in apart}
+            # Other IDs would part it from the tables that it meets, unless those can follow.
+            is_free = not met or (
+                not is_study and (move is _from_names or (move is _through_sheet and met == {"view"}))
+            )
+            if apart and is_free:
                 move(entry, apart, ledger)
 
 

@@ -45,6 +45,9 @@ def looks_like_counts(table: pd.DataFrame) -> bool:
     if len(flags) >= table.shape[1] / 20 and len(values) * (flags**2).sum() >= 10:
         return False  # A count that is so often 1 would have been 2 some five times.
     is_whole = _is_whole(values)
+    ceilings = np.bincount(highest[(highest < 12) & (highest % 1 == 0)].astype(int), minlength=12)
+    if (ceilings[3:11] > np.maximum(3 * ceilings[4:] + 8, table.shape[1] / 10)).any():
+        return False  # Many end at one small number, as a questionnaire's items do.
     if is_whole and mostly_absent(values) and np.median(np.fmax.reduce(values, axis=1)) > 10:
         return True  # Genotypes and answers to a questionnaire are sparse too, but small.
     below_mean = np.count_nonzero(values < values.mean(where=known)) / np.count_nonzero(known)

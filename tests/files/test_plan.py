@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from stratabench import InputError, load_cohort, write_cohort
 from stratabench.cohort import WithheldWarning, as_views
+from stratabench.prepare import prepared
 
 RNG = np.random.default_rng(0)
 N = 60
@@ -429,3 +430,10 @@ def test_levels_that_nothing_explains_are_one_question_with_the_likely_groups_ap
 def test_a_clinical_table_is_not_clustered_beside_a_matrix_unasked(folder, answer):
     path = folder(a=measured(70), clinical=measured(3).assign(ihc=RNG.choice(["LA", "TN"], N)))
     assert_view(answer(path, "role: metadata"), measured(70))
+
+
+def test_the_items_of_a_wide_questionnaire_explain_each_other_and_are_no_counts(load):
+    items = pd.DataFrame(RNG.binomial(4, RNG.beta(1, 2, (N, 1)), (N, 200)), IDS).add_prefix("nms_q")
+    labs = measured(29).round().set_axis([f"DOSE{at}" for at in range(29)], axis=1)
+    table = labs.join(items).join(labs.add_suffix("B") + 1)
+    np.testing.assert_array_equal(prepared(load(a=table).views)["a"][table.columns].loc[IDS], table)

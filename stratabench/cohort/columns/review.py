@@ -21,7 +21,8 @@ from stratabench.cohort.columns.names import (
     role_by_name,
     words_of,
 )
-from stratabench.cohort.columns.searching import coded_values, searched_frame
+from stratabench.cohort.columns.searching import WIDEST_EXPORT, coded_values, searched_frame
+from stratabench.cohort.large import dense
 from stratabench.cohort.views import categorical_columns
 from stratabench.errors import some_of
 
@@ -60,7 +61,15 @@ class Origin(NamedTuple):
 
 def review(frame: pd.DataFrame, source: str, settled: Collection[str], origin: Origin) -> Question | None:
     """The question about the features that are not `settled`, if any is in doubt."""
-    every, frame = frame.columns, searched_frame(frame)
+    question = _review(searched := searched_frame(frame), frame.columns, source, settled, origin)
+    if question and searched.shape[1] < frame.shape[1] <= WIDEST_EXPORT:  # The others may explain them.
+        return _review(dense(frame), frame.columns, source, settled, origin)
+    return question
+
+
+def _review(
+    frame: pd.DataFrame, every: pd.Index, source: str, settled: Collection[str], origin: Origin
+) -> Question | None:
     columns = dict(zip(frame.columns, coded_values(frame).T, strict=True))
     levels = {name: np.unique(own[~np.isnan(own)]) for name, own in columns.items()}
     is_text = dict(zip(frame.columns, categorical_columns(frame), strict=True))
@@ -130,6 +139,7 @@ def _groupings(
     stems = {name: re.sub(r"\d+", "", plain(name)).split() or [""] for name in names}
     series = Counter(map(tuple, stems.values()))
     kin = Counter(own for name in levels for own in {levels[name], stems[name][0], stems[name][-1]})
+    holders = Counter(level for own in levels.values() for level in own)
     from_zero = {name for name, own in columns.items() if np.nanmin(own) == 0 and not (own % 1 > 0).any()}
     tallies = (
         from_zero
@@ -142,6 +152,7 @@ def _groupings(
         is_few, is_flag = len(own) <= _MOST_CLASSES, set(map(str.lower, own)) in _FLAGS
         has_stem = max(kin[stems[name][0]], kin[stems[name][-1]]) >= _MOST_ALIKE
         is_item = has_stem or name in tallies or kin[own] > _MOST_ALIKE - is_flag
+        is_item |= not is_coded and np.median([holders[level] for level in own]) > _MOST_ALIKE
         is_item |= series[tuple(stems[name])] > len(names) / 2
         is_usual = _BASELINE.search(words) or (words == "site" and all(map(str.islower, own)))
         is_last = name == origin.last and len(names) >= _FEWEST_COLUMNS and not (is_usual or has_stem)

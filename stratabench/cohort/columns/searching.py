@@ -11,7 +11,7 @@ from stratabench.cohort.views import categorical_columns
 SAMPLED_ROWS = 25
 _NARROW = 150
 _EDGE = 30
-_WIDEST_EXPORT = 2000
+WIDEST_EXPORT = 2000
 _MOST_UNLIKE = 100
 _RARE = 0.05
 
@@ -30,7 +30,7 @@ def searched_positions(names: pd.Index, numbers: np.ndarray, has_text: np.ndarra
     is_mixed = any(
         _RARE < share < 1 - _RARE for share in (has_text.mean(), is_whole.sum() / is_known.sum().clip(1))
     )
-    if is_mixed and len(names) <= _WIDEST_EXPORT:
+    if is_mixed and len(names) <= WIDEST_EXPORT:
         return np.arange(len(names))
     # Gene symbols and accessions have no word in lower case, but for the likes of C1orf12.
     is_word = pc.match_substring_regex(

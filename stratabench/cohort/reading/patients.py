@@ -144,7 +144,12 @@ def _weight(group: set[Entry]) -> tuple[int, int]:
 def _columns_with(table: RawTable, ids: set[str]) -> list[str]:
     """The first columns that hold many of these IDs."""
     found = {name: comparable(table.coded(name)[1]) for name in table.searched.columns}
-    return [name for name, own in found.items() if 2 * len(own & ids) > max(min(len(own), len(ids)), 8)][:2]
+    # Ages meet numbered patients too, but they repeat and meet few.
+    needed = {
+        name: min(len(own), len(ids)) if len(own) == len(table.rows) else len(ids)
+        for name, own in found.items()
+    }
+    return [name for name, own in found.items() if 2 * len(own & ids) > max(needed[name], 8)][:2]
 
 
 def _other_ids(table: RawTable) -> list[Answer]:
