@@ -101,10 +101,12 @@ def _answers(rates: pd.DataFrame) -> Iterator[Answer]:
     if has("reported"):
         same, other = (rates.loc[kind, "reported"] for kind in (SAME, OTHER))
         yield Answer(
-            f"In the families that did not serve to set its rule, predict assigns {same['assigned']:.1%} of "
+            f"In the reported half of the families, predict assigns {same['assigned']:.1%} of "
             f"{same['pairs']:,.0f} new cohorts of the model's disease, and refuses or flags "
             f"{other['caught']:.1%} of {other['pairs']:,.0f} cohorts of another tissue. The price is that it "
-            f"also flags {same['assigned'] - same['unflagged']:.0%} of the cohorts of the same disease."
+            f"also flags {same['assigned'] - same['unflagged']:.0%} of the cohorts of the same disease. "
+            "That half did not set the rule's thresholds, but its misses led to revisions of the rule, so "
+            "these figures may flatter it."
         )
     for which in filter(has, (_INTENSITIES, _CENTRED)):
         same, other = (rates.loc[kind, which] for kind in (SAME, OTHER))

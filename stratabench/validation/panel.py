@@ -131,7 +131,9 @@ def _sentences(panel: Panel) -> list[str]:
             f"which tell each sample's depth: {listed(panel.normalisers.index, len(panel.normalisers))}. "
             "The accuracy was measured with depths from all features."
         )
-    return lines if own["low"] > panel.chance else ["The panel is no better than chance.", *lines]
+    return (
+        lines if own["low"] > panel.chance else ["The panel is not shown to be better than chance.", *lines]
+    )
 
 
 def _sections(panel: Panel) -> list[Section]:

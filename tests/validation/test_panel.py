@@ -80,7 +80,10 @@ def test_the_curve_is_that_of_choosing_and_fitting_again_in_each_fold(found, pan
         )
     assert panel.by_group["patients"].tolist() == [25, 15, 10]
     assert f"in {panel.by_group['accuracy'].min():.0%} of its" in panel.summary()[1]
-    assert replace(panel, chance=panel.curve["low"][1]).summary()[0] == "The panel is no better than chance."
+    assert (
+        replace(panel, chance=panel.curve["low"][1]).summary()[0]
+        == "The panel is not shown to be better than chance."
+    )
 
 
 def test_folds_share_out_each_subtype_and_keep_a_persons_samples_together():
