@@ -1,7 +1,7 @@
 """One outcome of a cohort: a time to an event, or an event that did or did not happen."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -51,3 +51,20 @@ class Endpoint:
         if "time" not in self.table:
             return "binary"
         return "competing" if "competing" in self.table else "survival"
+
+    def in_unit(self, unit: Unit) -> Self:
+        """The same outcome, with its times converted if their own unit is known.
+
+        Parameters
+        ----------
+        unit : str
+            Such as ``months``.
+
+        Returns
+        -------
+        Endpoint
+        """
+        if self.unit in (None, unit):
+            return self
+        times = self.table.filter(["time", "entry"]) * DAYS_IN[str(self.unit)] / DAYS_IN[unit]
+        return replace(self, table=self.table.assign(**times), unit=unit)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stratabench.catalog import MethodSpec
 from stratabench.cohort import Cohort
+from stratabench.cohort.clock import in_unit, visit_unit
 from stratabench.errors import InputError, some_of
 from stratabench.evaluation import choose_covariates
 from stratabench.fitting.batches import fit_across_batches
@@ -55,6 +56,8 @@ def find_subtypes(
         if landmark not in ("auto", None):
             raise InputError("A landmark cuts visits, and no visits are clustered here. Leave it out.")
         landmark = None
+    else:  # Perhaps only an endpoint states the unit, and the model must read new visits in it.
+        cohort = in_unit(cohort, visit_unit(cohort))
     data = PreparedCohort(cohort, landmark_time(cohort, landmark), as_read, adjust=adjust)
     if data.landmark is not None:
         say(f"Visits are clustered up to the landmark {data.landmark:g}; survival is counted from there.")

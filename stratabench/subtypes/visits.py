@@ -95,13 +95,6 @@ class VisitTable:
         return (steps.quantile(1 / 3) > 0).astype(int) - (steps.quantile(2 / 3) < 0)
 
 
-def visit_unit(cohort: Cohort) -> str | None:
-    """The unit of the visits' times and of the landmark, if the files state it. Endpoints share it."""
-    files = cohort.account.settings.get("files", {}).values()
-    stated = [own.get("unit") for own in files if own.get("role") == "visits"]
-    return next(filter(None, [*stated, *(endpoint.unit for endpoint in cohort.endpoints)]), None)
-
-
 def _seen_markers(cohort: Cohort, fit: Fit) -> list[str]:
     if "visits" not in fit.views_used:
         return []

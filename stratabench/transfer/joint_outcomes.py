@@ -9,7 +9,7 @@ import pandas as pd
 from stratabench.cohort import Cohort, Endpoint, categorical_columns
 from stratabench.cohort.columns.endpoints import family_of
 from stratabench.cohort.columns.names import TechnicalRole
-from stratabench.cohort.endpoint import DAYS_IN, STUDY
+from stratabench.cohort.endpoint import STUDY
 from stratabench.errors import InputError, some_of
 from stratabench.prepare.confounders import technical_roles
 
@@ -103,8 +103,7 @@ def _joint_endpoint(endpoints: Mapping[str, Endpoint], ids: Ids, notes: list[str
     if first.kind != "binary":
         for study, own in endpoints.items():
             if unit and own.unit and own.unit != unit:
-                times = own.table.filter(["time", "entry"]) * DAYS_IN[own.unit] / DAYS_IN[unit]
-                tables[study] = own.table.assign(**times)
+                tables[study] = own.in_unit(unit).table
                 notes.append(f"The times of {own.name} in {study} were converted from {own.unit} to {unit}.")
         if unknown := [study for study, own in endpoints.items() if not own.unit]:
             _require_one_unit(first.name, tables, unknown)

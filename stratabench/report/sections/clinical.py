@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stratabench.cohort.clock import visit_unit
 from stratabench.cohort.endpoint import STUDY
 from stratabench.evaluation import CHANGE, TableOne
 from stratabench.report.blocks import Block, Section, Table
@@ -27,7 +28,7 @@ from stratabench.report.wording import (
 )
 from stratabench.subtypes.analyses.clinical import Clinical, Commonest, Summary
 from stratabench.subtypes.result import Result
-from stratabench.subtypes.visits import VisitTable, visit_unit
+from stratabench.subtypes.visits import VisitTable
 
 _MOST_CLUSTERS = 20
 _TEST_COLUMNS = {

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
+from stratabench.cohort.clock import visit_unit
 from stratabench.methods._growth_design import Clock, GrowthDesign
 from stratabench.methods._mixture import MixtureModel
 from stratabench.report.blocks import Block, Picture, Table
@@ -17,7 +18,6 @@ from stratabench.report.style import ONE_COLUMN, cluster_colour, new_figure
 from stratabench.report.wording import in_words, listed, readable, short_names, time_text
 from stratabench.subtypes.analyses.growth import COMPARED_SUBJECTS, ClassCurves, FittedGrowth
 from stratabench.subtypes.result import Result
-from stratabench.subtypes.visits import visit_unit
 
 _MOST_MARKERS = 4
 _MOST_PANELS = 6

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from stratabench.cohort.clock import visit_unit
 from stratabench.fitting.fit import Fit
 from stratabench.report.blocks import Block, Section, Table
 from stratabench.report.sections.mixture import LEFT_TO_NOTES
 from stratabench.report.wording import counted, listed, time_text
 from stratabench.subtypes.result import Result
-from stratabench.subtypes.visits import visit_unit
 
 _CAPTIONS = {
     "k_support": "The support for each number of clusters, k. The highest is chosen.",

@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
+from stratabench.cohort.clock import visit_unit
 from stratabench.cohort.occasions import marker_names
 from stratabench.report.blocks import Block, Picture, Section, Table
 from stratabench.report.defining_features import defining_features
@@ -30,7 +31,7 @@ from stratabench.report.wording import (
 from stratabench.subtypes.analyses.differences import visit_markers
 from stratabench.subtypes.names import Names
 from stratabench.subtypes.result import Result
-from stratabench.subtypes.visits import MOST_GROUPS, VisitTable, visit_unit
+from stratabench.subtypes.visits import MOST_GROUPS, VisitTable
 
 _MOST_DRAWN = 6
 _MOST_TOLD_VISITS = 5
