@@ -1,6 +1,8 @@
 """A mixture from the request to the report, and on to new patients."""
 
+import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -154,6 +156,9 @@ def test_with_certain_classes_the_third_step_is_the_usual_analysis():
     means, groups = class_means(first, age), age["age"].groupby(classes)
     assert means["mean"].tolist() == pytest.approx(groups.mean().tolist())
     assert means["error"].tolist() == pytest.approx(groups.sem().tolist(), rel=0.01)
+    assert stats.chi2.isf(means["p"][0], 1) == pytest.approx(
+        np.ptp(means["mean"]) ** 2 / sum(means["error"] ** 2)
+    )
 
     studies = pd.Series(rng.binomial(2, 0.3 + 0.4 * classes))
     age["age"] = (age["age"] + 5 * studies).where(studies < 2)
@@ -216,3 +221,70 @@ def test_the_means_allow_for_each_studys_own_mix_of_classes():
     first = first_step(LatentClass(2, starts=2, repeats=1).fit(table), Views({"data": table}))
     means = class_means(first, pd.DataFrame({"score": rng.normal(classes + studies, 0.2)}), studies)
     assert np.ptp(means["mean"]) == pytest.approx(1, abs=0.12)
+
+
+def test_the_fit_indices_and_walds_p_follow_their_definitions():
+    table = fixture_table("mixtures/items.tsv")
+    fit = LatentClass(3, membership_covariates="risk", starts=2, repeats=1).fit(table)
+    n, row = len(fit.labels_), fit.tables_["bic"].iloc[0]
+    doubt = stats.entropy(fit.patient_details_.filter(like="membership_"), axis=1).sum()
+    assert row["entropy"] == pytest.approx(1 - doubt / n / np.log(3))
+    assert row["icl"] == pytest.approx(row["bic"] + 2 * doubt)
+    assert row["aic"] == pytest.approx(2 * row["parameters"] - 2 * row["loglik"])
+    assert row["sabic"] == pytest.approx(row["parameters"] * np.log((n + 2) / 24) - 2 * row["loglik"])
+    odds = fit.tables_["membership"]
+    assert odds["p"].to_numpy() == pytest.approx(stats.chi2.sf((odds["estimate"] / odds["error"]) ** 2, 1))
+
+
+def test_the_bootstrap_stops_at_the_tenth_draw_that_gains_as_much():
+    answers = itertools.cycle([False, False, False, True])
+    mixture = SimpleNamespace(sample=lambda _: SimpleNamespace(gains_as_much=lambda *_: next(answers)))
+    fewer, more = (SimpleNamespace(k=k, log_likelihood=1.5 * k) for k in (1, 2))
+    assert analysis.bootstrap_test(mixture, fewer, more, starts=1, seed=0) == (3, 0.25, 40)
+
+
+def uncertain_classes(n, shares):
+    rng = np.random.default_rng(0)
+    classes = rng.random(n) < shares
+    return rng, classes, pd.DataFrame(rng.normal(1.1 * classes[:, None], size=(n, 3)), columns=[*"abc"])
+
+
+@pytest.mark.parametrize("column", ["entry", "study", "competing"])
+def test_the_third_step_allows_for_what_else_goes_with_the_class(column):
+    study = np.arange(4000) % 2
+    rng, classes, table = uncertain_classes(4000, 0.1 + 0.55 * study)
+    death, other = (rng.exponential(1 / rate) for rate in (2.0**classes, 0.2 + 4 * classes))
+    survival = {
+        "entry": {"time": death, "event": True, "entry": 1.5 * rng.random(4000)},
+        "study": {"time": death / 3**study, "event": True, "study": study},
+        "competing": {"time": np.minimum(death, other), "event": death < other, "competing": death > other},
+    }[column]
+    survival = pd.DataFrame(survival)[lambda own: own["time"] > own.get("entry", 0)]
+    fitted = found(Cohort(Views({"assay": table}), survival), "repeats=1", method="latent_class")
+    effects = analysis.FittedMixture.of(fitted).effects(Outcome.every(fitted)[0])
+    assert effects.table["ratio"][1] == pytest.approx(2, rel=0.12)
+
+
+def test_the_third_steps_errors_include_what_other_first_steps_would_give():
+    rng, classes, table = uncertain_classes(400, 0.35)
+    first = first_step(LatentClass(2, starts=2).fit(table), Views({"data": table}))
+    survival = pd.DataFrame({"time": rng.exponential(1 / 5**classes), "event": True})
+    score = pd.DataFrame({"score": rng.normal(classes, 0.3)})
+
+    def estimates(step, root):
+        """The log ratio and the first mean, and their errors, from a first step that was moved."""
+        optimum = first.optimum._replace(parameters=first.optimum.parameters + step)
+        moved = first._replace(optimum=optimum, uncertainty=first.uncertainty._replace(root=root))
+        ratio, mean = class_effects(moved, survival).table.iloc[1], class_means(moved, score).iloc[0]
+        return np.array(
+            [
+                [np.log(ratio["ratio"]), mean["mean"]],
+                [np.log(ratio["high"] / ratio["ratio"]) / 1.96, mean["error"]],
+            ]
+        )
+
+    root = first.uncertainty.root
+    certain, whole = (estimates(0, own) for own in (0 * root[:, :1], root))
+    moves = [(estimates(0.1 * axis, 0 * root[:, :1])[0] - certain[0]) / 0.1 for axis in root.T]
+    assert (whole[1] > 1.05 * certain[1]).all()
+    assert whole[1] ** 2 - certain[1] ** 2 == pytest.approx(np.sum(np.square(moves), axis=0), rel=0.2)

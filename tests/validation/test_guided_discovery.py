@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
 from lifelines.utils import concordance_index
 from scipy import stats
 from sklearn.metrics import roc_auc_score
@@ -13,7 +14,8 @@ from support import call
 import stratabench
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.files import write_cohort
-from stratabench.validation import validate
+from stratabench.subtypes.analyses.guided import HeldOutOutcome
+from stratabench.validation import Discovery, validate
 
 
 def gradient_cohort(seed, n=120, sign=1):
@@ -69,6 +71,10 @@ def test_validation_tests_the_order_of_risk_in_new_patients_only(found):
     groups = found.predict(same)["cluster"][same.survival.index]
     expected = concordance_index(same.survival["time"], -groups, same.survival["event"])
     assert table["concordance"].iloc[0] == pytest.approx(expected)
+    with_age = same.survival.join(same.metadata).assign(group=groups)
+    wald = CoxPHFitter().fit(with_age, "time", "event").summary.loc["group", "z"]
+    assert table["z"].iloc[1] == pytest.approx(wald, rel=0.1) and table["z"].iloc[1] != table["z"].iloc[0]
+    assert table["p"].tolist() == pytest.approx(stats.chi2.sf(table["z"] ** 2, 1).tolist(), rel=1e-6, abs=0)
     assert "In cohort1, the risk of OS events rises across the strata as in the discovery" in text
     assert "In cohort2, the risk of OS events falls" in text
     assert "The order of risk is not tested in cohort0" in text
@@ -103,3 +109,30 @@ def test_several_cohorts_are_guided_together_and_compared_within_each():
     assert plain.fit.guidance.tests["within"].iloc[0] == "cohort"
     assert plain.fit.guidance.concordance > 0.6
     assert shifted.fit.guidance.concordance == pytest.approx(plain.fit.guidance.concordance, abs=0.01)
+
+
+def test_the_discoverys_intervals_are_widened_by_the_permutations_spread(found):
+    def with_spread(spread):
+        guidance = replace(found.fit.guidance, tests=found.fit.guidance.tests.assign(spread=spread))
+        return replace(found, fits=[replace(found.fit, guidance=guidance)])
+
+    wide, table = with_spread(1.5), found.labels.join(gradient_cohort(0).survival)
+    groups = pd.get_dummies(table["held_out"], drop_first=True).add_prefix("group")
+    table = table[["time", "event", "fold"]].astype(float).join([groups, gradient_cohort(0).metadata])
+    cox = CoxPHFitter().fit(table, "time", "event", strata="fold").summary.loc[groups.columns]
+    ratios = HeldOutOutcome(wide, wide.fit.guidance).ratios[1:]
+    assert ratios["ratio"].tolist() == pytest.approx(cox["exp(coef)"].tolist(), rel=1e-3)
+    assert np.log(ratios["high"] / ratios["ratio"]).tolist() == pytest.approx(
+        (1.5 * 1.96 * cox["se(coef)"]).tolist(), rel=1e-3
+    )
+    plain, widened = (
+        np.log(Discovery.of(own).hazards.eval("high / low")) for own in (with_spread(0.8), wide)
+    )
+    assert widened.tolist() == pytest.approx((1.5 * plain).tolist())
+
+
+def test_another_platforms_noise_does_not_draw_everyone_to_the_middle_slices(found):
+    genes = gradient_cohort(1, 300).views["genes"]
+    noisy = Views({"genes": genes + 5 + np.random.default_rng(0).normal(0, 2, genes.shape)})
+    assigned = found.model.assign(noisy, align="cohort").table
+    assert assigned["risk_score"].std() == pytest.approx(found.labels["risk_score"].std(), rel=0.1)

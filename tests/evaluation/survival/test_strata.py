@@ -6,6 +6,7 @@ import pytest
 
 from stratabench import Cohort, evaluation
 from stratabench.cohort import Endpoint
+from stratabench.evaluation.survival import cox
 from stratabench.evaluation.survival.excess import observed_over_expected
 from stratabench.simulators import family
 from stratabench.transfer.joining import join_cohorts
@@ -30,9 +31,17 @@ def test_the_best_of_one_try_has_the_p_of_its_own_stratified_test():
     assert best.p == best.p_alone == pytest.approx(evaluation.logrank_test(LABELS, survival).p)
 
 
-def test_one_stray_patient_gets_the_small_sample_correction():
+def test_one_stray_patient_gets_the_small_sample_correction(monkeypatch):
+    def fit_sample(columns, sample, fit=cox.fit_sample):
+        if columns.shape[1] == 2:
+            sizes.add(tuple(np.bincount(sample.studies, columns[:, 1])))
+        return fit(columns, sample)
+
+    sizes = set()
+    monkeypatch.setattr(cox, "fit_sample", fit_sample)
     age = pd.DataFrame({"age": np.random.default_rng(0).normal(size=80)})
     assert evaluation.adjusted_cox(LABELS, SURVIVAL.assign(study=STUDIES), age).correction > 1
+    assert sizes == {(39, 0)}  # Each permutation stays within the studies.
 
 
 def test_a_death_at_time_0_counts_though_another_study_has_delayed_entry():
@@ -51,3 +60,10 @@ def test_a_death_at_time_0_counts_though_another_study_has_delayed_entry():
         lambda table: observed_over_expected(labels, Endpoint("OS", table)).to_numpy(),
     ):
         assert statistic(joined.survival) == pytest.approx(statistic(shifted))
+
+
+def test_batches_and_studies_are_crossed():
+    labels, batches = pd.Series(np.arange(80) % 3), pd.Series(np.arange(80) % 4 == 0)
+    within = evaluation.stratified_logrank(labels, SURVIVAL.assign(study=STUDIES), batches)
+    crossed = SURVIVAL.assign(study=STUDIES + batches.astype(str))
+    assert within[:2] == pytest.approx(evaluation.logrank_test(labels, crossed)[:2])
