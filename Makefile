@@ -16,8 +16,9 @@ setup: .venv/.installed
 demo: setup
 	$(BIN)/stratabench run data=acc 'method=[kmeans,spectral,snf,nemo,strata,random]'
 
+# The tests start Python about a hundred times, and without bytecode each would compile the source again.
 test: setup
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 2 --dist worksteal
 
 # Each direct dependency at the lower bound that pyproject.toml declares, on the oldest Python that it allows.
 LOWEST := build/lowest

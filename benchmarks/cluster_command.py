@@ -59,6 +59,7 @@ def main() -> None:
             except InputError:
                 print(f"{real} is not in STRATABENCH_DATA, so it is not timed.", file=sys.stderr)
         write_cohort(multiomics(n=n, features=200), folder / "large")
+        (folder / "large" / "cohort.yaml").unlink()  # It has settings that the last release lacks.
         rows.append(
             default_method(folder / "large", f"{n:,} patients with 3 x 200 features", folder / "out", 1)
         )

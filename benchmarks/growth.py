@@ -1,7 +1,7 @@
 """Time and memory of every method, function and command: at a usual size, and at ten times it.
 
 Each is measured once on one thread, and stopped after 30 s, which is recorded as infinite. The whole takes
-about 7 minutes on two cores. Arguments name the parts to measure again: methods, functions, commands. Of the
+about 10 minutes on two cores. Arguments name the parts to measure again: methods, functions, commands. Of the
 other commands, `start.py` times `list` and `ui`; `fetch` and `check-method` take no cohort.
 """
 
@@ -41,10 +41,13 @@ def settings(patients: int, features: int) -> dict[str, dict[str, int]]:
         "batched": {"n": n, "features": width},
         "structureless": {"n": n, "features": width},
         "clusterlab": {"size": n // 4, "features": width},
+        "family": {"n": n, "features": width},
     }
 
 
 def data_for(method: str) -> str:
+    if method.startswith(("coincide", "combat_consensus", "meta_sparse_kmeans")):
+        return "family"
     if method in ("kmodes", "kprototypes", "gower_pam", "latent_class"):
         return "categorical"
     return "multiomics" if "numeric" in catalog.MethodSpec.named(method).accepts.views else "trajectories"
@@ -89,6 +92,7 @@ def commands(size: Size, folder: Path) -> Iterator[Measurement]:
     cohort, found, run = folder / "simulated", folder / "found", folder / "runs" / "one"
     simulated = [f"{key}={value}" for key, value in settings(*size)["multiomics"].items()]
     bare = ["--no-report", "--out", folder / "bare"]
+    *studies, visits, categories = _further_cohorts(size, folder)
     for name, arguments in {
         "simulate": ["multiomics", *simulated, f"seed={SEED}", "--out", cohort],
         "check": [cohort],
@@ -96,6 +100,10 @@ def commands(size: Size, folder: Path) -> Iterator[Measurement]:
         "cluster --adjust stage": [cohort, *bare],
         "cluster --k 2-6": [cohort, *bare],
         "cluster --consensus": [cohort, "--method", "strata,kmeans,nemo", *bare],
+        "cluster --guided": [cohort, "--out", folder / "guided"],
+        "cluster --method trajectory_mixture": [visits, "--out", folder / "growth"],
+        "cluster --method latent_class": [categories, "--out", folder / "classes"],
+        "cluster, of four cohorts": [*studies, "--out", folder / "joined"],
         "report": [found],
         "predict": [found, cohort, "--out", folder / "predicted.tsv"],
         "validate": [found, cohort, "--out", folder / "validated"],
@@ -104,13 +112,29 @@ def commands(size: Size, folder: Path) -> Iterator[Measurement]:
         "run": [f"data.path={cohort}", "method=[kmeans,nemo,strata]", "jobs=1", f"out={run}"],
         "sync": [run],
     }.items():
+        words = name.partition(",")[0].split()
         try:
-            cost = run_process(["timeout", str(TIME_LIMIT), *COMMAND, *name.split(), *arguments], folder)[:2]
+            cost = run_process(["timeout", str(TIME_LIMIT), *COMMAND, *words, *arguments], folder)[:2]
         except subprocess.CalledProcessError as error:
             if error.returncode != _STOPPED:
                 raise
             cost = inf, nan
         yield f"stratabench {name}", *cost
+
+
+def _further_cohorts(size: Size, folder: Path) -> list[Path]:
+    """The folders of a family's studies, of a cohort with visits, and of one with categories."""
+    from stratabench import simulators, write_cohort
+
+    chosen = settings(*size)
+    cohorts = simulators.family(**chosen["family"], seed=SEED)
+    cohorts += [
+        getattr(simulators, name)(**chosen[name], seed=SEED) for name in ("trajectories", "categorical")
+    ]
+    folders = [folder / f"cohort{number}" for number in range(len(cohorts))]
+    for cohort, own in zip(cohorts, folders, strict=True):
+        write_cohort(cohort, own)
+    return folders
 
 
 def at_size(part: Part, size: str) -> list[tuple[str, str, float, float]]:

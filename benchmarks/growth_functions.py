@@ -26,6 +26,8 @@ def calls(settings: Settings, seed: int, folder: Path) -> Calls:
         for name, own in settings.items()
     }
     found |= _subtypes(cohort, labels, folder) | _of_views(cohort, labels) | _of_outcomes(cohort, labels)
+    family = simulators.family(**settings["family"], seed=seed)
+    found["cluster, of four cohorts"] = lambda: stratabench.cluster(family, say=None)
     found["table_one"] = lambda: evaluation.table_one(curves.labels.iloc[:, 0].cat.codes, curves.views)
     public = {
         name
@@ -49,9 +51,11 @@ def _subtypes(cohort: Cohort, labels: pd.Series, folder: Path) -> Calls:
         "write_cohort": lambda: stratabench.write_cohort(cohort, folder / "cohort"),
         "load_cohort": lambda: stratabench.load_cohort(folder / "cohort"),
         "prepared": lambda: prepare.prepared(views),
+        "with_baseline": lambda: prepare.with_baseline(cohort, ["age", "stage"]),
         "one_per_subject": lambda: prepare.one_per_subject(views.patients, views),
         "cluster": lambda: stratabench.cluster(cohort, say=None),
         "cluster, adjusted": lambda: stratabench.cluster(cohort, adjust=["age", "stage"], say=None),
+        "cluster, guided": lambda: stratabench.cluster(cohort, guided=True, say=None),
         "Subtypes.save, without the report": lambda: found.save(folder / "found", report=False),
         "Subtypes.load": lambda: stratabench.Subtypes.load(folder / "found"),
         "Subtypes.predict": lambda: found.predict(cohort),
@@ -77,6 +81,7 @@ def _of_views(cohort: Cohort, labels: pd.Series) -> Calls:
         names=["method", "data", "seed"],
     )
     scores = pd.DataFrame({"ari": rng.random(len(cells)), "status": "ok"}, cells).reset_index()
+    variants = scores.assign(method="a", **{"params.a.depth": scores["method"]})
     return {
         "agreement": lambda: evaluation.agreement(labels, labels // 2),
         "silhouette": lambda: evaluation.silhouette(labels, views),
@@ -92,6 +97,7 @@ def _of_views(cohort: Cohort, labels: pd.Series) -> Calls:
         "concordance": lambda: evaluation.concordance(groups),
         "permanova": lambda: evaluation.permanova(distances, labels.astype("category")),
         "rankings": lambda: evaluation.rankings(scores),
+        "compare_variants": lambda: evaluation.compare_variants(variants),
         "mean_interval": lambda: evaluation.mean_interval(scores["ari"]),
     }
 
@@ -103,6 +109,7 @@ def _of_outcomes(cohort: Cohort, labels: pd.Series) -> Calls:
     after_labels = {
         "score": [cohort],
         "enrichment": [metadata],
+        "class_association": [metadata["stage"]],
         "metadata_influence": [metadata],
         "commonest_values": [metadata["stage"]],
         "stratified_logrank": [survival, metadata["stage"]],
