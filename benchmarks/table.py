@@ -2,49 +2,61 @@
 
 import math
 from importlib.metadata import version
+from pathlib import Path
 
 import pandas as pd
 from growth import FEATURES, PATIENTS, TIME_LIMIT
 from timing import HERE
 
 WORST = 3  # The methods and functions that are shown as the slowest, and as the fastest-growing.
+CPU_TIMED = {
+    "consensus",
+    "guided",
+    "integrative",
+    "meta_sparse_kmeans",
+    "microbiome",
+    "mixtures",
+    "survclust",
+}
 PAGE = f"""# Speed
 
-`benchmarks/table.py` selects these rows from [all the measurements](../benchmarks/measured), where each
-script has a file; [benchmarks/README.md](../benchmarks/README.md) says how to repeat them. Figures are wall
-time, or CPU time for `consensus` and `integrative`, on a Linux virtual machine with two AMD EPYC cores and 24
-GB, under Python 3.11. Repeats differ by up to half. A fit excludes imports and compilation; a command
-includes its imports. Memory is the process's peak. The figures are those of release 0.2.0, unless a
-version in brackets marks an earlier one.
+This page gives the time and memory that stratabench {version("stratabench")} needs, beside the programs that
+do the same work. They were measured on an idle Linux virtual machine with two AMD EPYC cores and 24 GB, under
+Python 3.11. Repeats on that machine differ by up to half, so both sides of a comparison were measured in one
+run. Times are elapsed times, unless they are marked as CPU time. The time of a fit leaves out imports and
+compilation, and that of a command includes its imports. Memory is the peak of the largest process.
+
+The tables are a selection from [all the measurements](../benchmarks/measured), and
+[benchmarks/README.md](../benchmarks/README.md) says how to repeat them.
 
 ## Targets
 
-Where a target has several measurements, the worst counts.
+These are the limits that we set ourselves. Where a target has several measurements, the worst is shown.
 
 {{targets}}
 
-## Beside the peers
+## Beside other programs
 
-Both sides get the same input and settings, one after the other on an idle machine. Short tasks take the
-fastest of a few calls. For each script and peer, this is the task on which stratabench does worst.
+Both sides get the same input and settings. Short tasks take the fastest of a few calls. For each comparison
+the table shows the task on which stratabench does worst.
 
 {{peers}}
 
-## At scale
+## Large inputs
 
-Each script's slowest task that has no peer.
+These tasks have no other program to compare with. The table shows the slowest of each kind.
 
 {{alone}}
 
 ## Growth
 
 The usual size is {PATIENTS} patients with three views of {FEATURES} features, 20 categorical features, or one
-marker at three visits. Each task runs once, at k=auto, on one thread, for at most {TIME_LIMIT} s. Below are
-the commands, then the {WORST} slowest and the {WORST} fastest-growing of {{surveyed}} methods and functions,
-whose memory is what the call adds.
+marker at three visits. Each task runs once on one thread, chooses its own k, and is stopped after
+{TIME_LIMIT} s. The table has every command. Of the {{surveyed}} methods and functions that were measured, it
+has the {WORST} slowest and the {WORST} that grow fastest, and their memory is what the call adds.
 
 Most multi-omics methods compare every pair of patients, so ten times the patients is a hundred times their
-work; for SNF, whose neighbours grow with the cohort, it is a thousand.
+work.
 
 {{growth}}
 """
@@ -70,8 +82,14 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def dated(text: str, measured_with: str) -> str:
-    return text if measured_with == version("stratabench") else f"{text} ({measured_with})"
+def current(path: Path) -> pd.DataFrame:
+    """A script's measurements of this version."""
+    table = pd.read_csv(path, sep="\t")
+    return table[table["version"] == version("stratabench")]
+
+
+def clock(script: str) -> str:
+    return " (CPU time)" * (script in CPU_TIMED)
 
 
 def rows_of(target: pd.Series, measured: pd.DataFrame) -> pd.DataFrame:
@@ -83,26 +101,32 @@ def rows_of(target: pd.Series, measured: pd.DataFrame) -> pd.DataFrame:
 def target_row(target: pd.Series, measured: pd.DataFrame) -> list[str]:
     column, bound = target["column"], target["bound"]
     rows = rows_of(target, measured).sort_values(column, ascending=column == "speedup")
-    wanted = {"speedup": f"{bound:g} times as fast", "seconds": seconds(bound), "peak_mb": f"{bound:,.0f} MB"}
+    times = f"{bound:g} times as fast" if bound > 1 else f"at most {1 / bound:.2g} times as long"
+    wanted = {
+        "speedup": "no slower" if bound == 1 else times,
+        "seconds": seconds(bound),
+        "peak_mb": f"{bound:,.0f} MB",
+    }
     if rows.empty:
         return [target["target"], wanted[column], "", "not measured"]
     row = rows.iloc[0]
     found, met = cost(row["seconds"], row["peak_mb"]), row[column] <= bound
     if column == "speedup":
-        # Rounded down, so that a miss never reads as the bound itself.
-        ratio = math.floor(10 * row[column]) / 10
+        # Rounded against us, so that a miss never reads as the bound itself.
+        fast, long = math.floor(10 * row[column]) / 10, math.ceil(10 / row[column]) / 10
+        ratio = f"{fast} times as fast" if row[column] >= 1 else f"{long} times as long"
         least = "at least " * row["peer"].endswith("at least")  # The peer was stopped.
-        found = f"{least}{ratio} times: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
+        found = f"{least}{ratio}: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
         met = row[column] >= bound
-    return [target["target"], wanted[column], dated(found, row["version"]), "met" if met else "**missed**"]
+    return [target["target"], wanted[column], found + clock(row["script"]), "met" if met else "**missed**"]
 
 
 def peer_rows(measured: pd.DataFrame) -> list[list[str]]:
     worst = measured.dropna(subset="speedup").groupby(["script", "peer"], sort=False)["speedup"].idxmin()
     return [
         [
-            row.task,
-            dated(cost(row.seconds, row.peak_mb), row.version),
+            row.task + clock(row.script),
+            cost(row.seconds, row.peak_mb),
             f"{row.peer}: {cost(row.peer_seconds, row.peer_peak_mb)}",
             f"{row.speedup:,.{1 if row.speedup < 20 else 0}f}",
         ]
@@ -113,7 +137,7 @@ def peer_rows(measured: pd.DataFrame) -> list[list[str]]:
 def lone_rows(measured: pd.DataFrame) -> list[list[str]]:
     slowest = measured[measured["peer"].isna()].groupby("script")["seconds"].idxmax()
     return [
-        [row.task, dated(cost(row.seconds, row.peak_mb), row.version)]
+        [row.task + clock(row.script), cost(row.seconds, row.peak_mb)]
         for row in measured.loc[slowest].itertuples()
     ]
 
@@ -128,7 +152,7 @@ def worst_growth(table: pd.DataFrame) -> pd.DataFrame:
 def growth_rows(table: pd.DataFrame) -> list[list[str]]:
     return [
         [
-            dated(f"`{task}`", sizes["version"].iloc[0]),
+            f"`{task}`",
             *(cost(row.seconds, row.peak_mb) for row in sizes.itertuples()),
         ]
         for task, sizes in table.groupby("task", sort=False)
@@ -136,7 +160,7 @@ def growth_rows(table: pd.DataFrame) -> list[list[str]]:
 
 
 if __name__ == "__main__":
-    tables = {path.stem: pd.read_csv(path, sep="\t") for path in sorted((HERE / "measured").glob("*.tsv"))}
+    tables = {path.stem: current(path) for path in sorted((HERE / "measured").glob("*.tsv"))}
     del tables["libraries"]  # docs/architecture.md gives these.
     commands = tables.pop("growth_commands")
     surveyed = pd.concat([tables.pop("growth_methods"), tables.pop("growth_functions")])
@@ -149,7 +173,7 @@ if __name__ == "__main__":
             ["Task", "Target", "Measured", "Verdict"],
             [target_row(target, measured) for target in targets],
         ),
-        peers=markdown(["Task", "stratabench", "Peer", "Times as fast"], peer_rows(others)),
+        peers=markdown(["Task", "stratabench", "Other program", "Times as fast"], peer_rows(others)),
         alone=markdown(["Task", "stratabench"], lone_rows(others)),
         surveyed=surveyed["task"].nunique(),
         growth=markdown(

@@ -77,8 +77,7 @@ class Ordination:
         among_anchors = products[self.anchors]
         values, vectors = _leading_axes(among_anchors)
         scale = np.divide(1, np.sqrt(values), out=np.zeros(_AXES), where=values > 0)
-        spectrum = np.linalg.eigvalsh(among_anchors)
-        return products @ (vectors * scale), values / (spectrum[spectrum > 0].sum() or 1)
+        return products @ (vectors * scale), values / (_sum_of_positive_eigenvalues(among_anchors) or 1)
 
     def pca(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The principal components of a matrix with a row for each patient, and their shares of variance."""
@@ -128,6 +127,17 @@ class Ordination:
 
 def _sample(n: int, seed: int, size: int) -> np.ndarray:
     return np.sort(stream(seed, "anchors").permutation(n)[:size])
+
+
+def _sum_of_positive_eigenvalues(products: np.ndarray) -> float:
+    """It is the trace if none is negative, which Cholesky's method shows in a tenth of the time."""
+    trace = float(products.trace())
+    try:
+        np.linalg.cholesky(products + np.diag(np.full(len(products), 1e-12 * trace)))
+    except np.linalg.LinAlgError:
+        spectrum = np.linalg.eigvalsh(products)
+        return float(spectrum[spectrum > 0].sum())
+    return trace
 
 
 def _leading_axes(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
