@@ -121,7 +121,7 @@ def _sentences(panel: Panel) -> list[str]:
         f"patients their {panel.discovery.names.one} (95% interval {own['low']:.0%} to {own['high']:.0%}). "
         f"All features give {panel.full_accuracy:.0%}, applying the panel by hand gives "
         f"{own['table_accuracy']:.0%}, and putting everyone in the largest group gives {panel.chance:.0%}.",
-        f"No group is recognised less often than {panel.discovery.names.in_sentence(weakest['cluster'])}, in "
+        f"The accuracy is lowest in {panel.discovery.names.in_sentence(weakest['cluster'])}, at "
         f"{weakest['accuracy']:.0%} of its {counted(weakest['patients'], 'patient')}.",
         f"Best first, the features are {listed(panel.table.index, 12)}.",
     ]
@@ -170,7 +170,7 @@ def _instructions(panel: Panel) -> list[Block]:
         "To assign a patient by hand instead, take three steps.",
         f"1. {_scale(panel)}",
         "2. From each feature's value, subtract its mean in the table below, and divide by its SD. On "
-        "another platform, use the new cohort's own means and SDs, which assumes a like mix of groups.",
+        "another platform, use the new cohort's own means and SDs, which assumes a similar mix of groups.",
         "3. For each group, sum the squared differences between those values and the group's column. The "
         "patient belongs to the group with the least sum.",
         Table("panel", caption, panel.table.reset_index(), folded=False),

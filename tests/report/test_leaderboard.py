@@ -174,7 +174,12 @@ def test_a_verdict_names_the_data_without_the_score_and_what_the_lead_rests_on()
 
 def test_failures_are_announced_with_their_traceback():
     scores = run_of().assign(traceback=None)
-    scores.loc[1, ["status", "reason", "ari", "traceback"]] = "failed", "No luck.", None, "a.py\nValueError"
+    scores.loc[1, ["status", "reason", "ari", "traceback"]] = (
+        "failed",
+        "No luck.",
+        None,
+        "a.py\n ~^~\nValueError",
+    )
     sentence, _, lines = failures_section(scores).blocks
     assert "1 of 4 fits failed" in sentence
     assert isinstance(lines, Verbatim) and lines == "a.py\nValueError"

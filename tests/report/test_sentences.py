@@ -25,6 +25,7 @@ from stratabench.report.sheet import Stamps, text_width
 from stratabench.report.style import ONE_COLUMN
 from stratabench.report.survival_curves import curves_note, kaplan_meier_figure
 from stratabench.report.wording import NO_UNIT, readable
+from stratabench.subtypes.analyses.outcomes import Outcome
 from stratabench.subtypes.reliability import Reliability
 from stratabench.subtypes.result import Known, Result
 
@@ -253,3 +254,12 @@ def test_values_on_another_scale_than_their_files_are_said_to_be():
 
 def test_names_of_rna_keep_their_case():
     assert list(map(readable, ["mrna_cluster", "c1a_c1b"])) == ["mRNA cluster", "C1A C1B"]
+
+
+def test_the_adjusted_ratios_keep_the_reference_when_its_patients_lack_a_covariate():
+    cohort = report_of("clinical")[0]
+    age = pd.Series(np.random.default_rng(1).normal(60, 9, 150), IDS).mask(np.arange(150) < 50)
+    result = Result(replace(cohort, metadata=age.to_frame("age")), [Fit("m", {}, ("clinical",), LABELS, 0)])
+    outcome = Outcome(result, cohort.endpoints[0], LABELS)
+    assert outcome.adjusted_ratios["patients"].tolist() == [40, 60]
+    assert outcome.ratios["hazard_ratio"][0] == outcome.adjusted_ratios["hazard_ratio"][0] == 1

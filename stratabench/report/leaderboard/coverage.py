@@ -25,13 +25,15 @@ def failures_section(scores: pd.DataFrame) -> Section:
         return Section("Failures", [])
     blocks: list[Block] = [
         f"{len(failures):,} of {counted(len(scores), 'fit')} failed or timed out, and rank last: "
-        f"{listed(f'{count:,} of {method}' for method, count in failures['method'].value_counts().items())}."
+        f"{listed(f'{method} ({count:,})' for method, count in failures['method'].value_counts().items())}."
     ]
     shown = failures.drop_duplicates("method").head(_MOST_TRACEBACKS)
     for row in shown.to_dict("records"):
         blocks.append(f"{row['method']} on {row['data']}, seed {row['seed']}: {row['reason']}")
         if isinstance(traceback := row.get("traceback"), str):
-            blocks.append(Verbatim("\n".join(traceback.splitlines()[-_MOST_LINES:])))
+            # Python's underlining points nowhere once a line wraps.
+            lines = [line for line in traceback.splitlines() if line.strip(" ~^")]
+            blocks.append(Verbatim("\n".join(lines[-_MOST_LINES:])))
     return Section("Failures", blocks)
 
 

@@ -119,10 +119,10 @@ class Outcome:
 
     @cached_property
     def adjusted_ratios(self) -> pd.DataFrame:
-        result = self.result
-        return evaluation.hazard_ratios(
-            self.labels, self.table, result.covariates, reference=result.reference
-        )
+        """Against the same reference, although another group may be the largest among complete cases."""
+        is_reference = (self.ratios["hazard_ratio"] == 1) & self.ratios["low"].isna()
+        reference = next(iter(self.ratios.loc[is_reference, "cluster"]), None)
+        return evaluation.hazard_ratios(self.labels, self.table, self.result.covariates, reference=reference)
 
     @cached_property
     def proportionality(self) -> Proportionality | None:
