@@ -88,8 +88,8 @@ def current(path: Path) -> pd.DataFrame:
     return table[table["version"] == version("stratabench")]
 
 
-def clock(script: str) -> str:
-    return " (CPU time)" * (script in CPU_TIMED)
+def clocked(text: str, script: str) -> str:
+    return f"{text} (CPU time)" if script in CPU_TIMED and "CPU" not in text else text
 
 
 def rows_of(target: pd.Series, measured: pd.DataFrame) -> pd.DataFrame:
@@ -118,14 +118,14 @@ def target_row(target: pd.Series, measured: pd.DataFrame) -> list[str]:
         least = "at least " * row["peer"].endswith("at least")  # The peer was stopped.
         found = f"{least}{ratio}: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
         met = row[column] >= bound
-    return [target["target"], wanted[column], found + clock(row["script"]), "met" if met else "**missed**"]
+    return [target["target"], wanted[column], clocked(found, row["script"]), "met" if met else "**missed**"]
 
 
 def peer_rows(measured: pd.DataFrame) -> list[list[str]]:
     worst = measured.dropna(subset="speedup").groupby(["script", "peer"], sort=False)["speedup"].idxmin()
     return [
         [
-            row.task + clock(row.script),
+            clocked(row.task, row.script),
             cost(row.seconds, row.peak_mb),
             f"{row.peer}: {cost(row.peer_seconds, row.peer_peak_mb)}",
             f"{row.speedup:,.{1 if row.speedup < 20 else 0}f}",
@@ -137,7 +137,7 @@ def peer_rows(measured: pd.DataFrame) -> list[list[str]]:
 def lone_rows(measured: pd.DataFrame) -> list[list[str]]:
     slowest = measured[measured["peer"].isna()].groupby("script")["seconds"].idxmax()
     return [
-        [row.task + clock(row.script), cost(row.seconds, row.peak_mb)]
+        [clocked(row.task, row.script), cost(row.seconds, row.peak_mb)]
         for row in measured.loc[slowest].itertuples()
     ]
 

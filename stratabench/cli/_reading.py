@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from stratabench.cohort import Cohort
 
-_MOST_HANDED_BYTES = 64 << 20  # Larger files are read sooner on all cores than beside the imports on one.
+_MOST_HANDED_BYTES = 256 << 20  # Beyond this, copying a cohort costs more than the imports take.
 
 Sources = Annotated[
     list[str],

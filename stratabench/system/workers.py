@@ -283,7 +283,7 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
     with contextlib.ExitStack() as stack:
         if jobs > 1:
             with contextlib.suppress(OSError):
-                worker = _Worker(granted, 1, "fork")
+                worker = _Worker(granted, jobs, "fork")
                 stack.callback(worker.stop)
                 worker.give(0)
                 stack.enter_context(_one_thread(jobs))
