@@ -32,7 +32,10 @@ def categorical_columns(table: pd.DataFrame) -> np.ndarray:
 
 
 def _only_zeros_and_ones(table: pd.DataFrame) -> bool:
-    return all(((values == 0) | (values == 1) | np.isnan(values)).all() for _, values in column_blocks(table))
+    blocks = (
+        part for _, values in column_blocks(table) for part in (values[:1], values)
+    )  # One row may tell.
+    return all(((values == 0) | (values == 1) | np.isnan(values)).all() for values in blocks)
 
 
 def _kind(table: pd.DataFrame) -> Kind:
@@ -100,7 +103,7 @@ class Views:
     def patients(self) -> pd.Index:
         """Everyone with at least one view, in order of first appearance."""
         first, *rest = [frame.index for frame in self.frames.values()] or [pd.Index([], dtype=object)]
-        return first.append(rest).unique().rename("sample_id")
+        return first.append([own for own in rest if not own.equals(first)]).unique().rename("sample_id")
 
     @cached_property
     def presence(self) -> pd.DataFrame:
@@ -157,10 +160,7 @@ class Views:
     def restrict(self, patients: pd.Index) -> Self:
         """Keep these patients, and the views that any of them has."""
 
-        def rows(index: pd.Index) -> np.ndarray:
-            return np.flatnonzero(index.isin(patients))
-
-        return self._take(rows)
+        return self._take(lambda index: np.flatnonzero(index.isin(patients)))
 
     def complete(self) -> Self:
         """Keep the patients who have every view."""
@@ -176,9 +176,10 @@ class Views:
         return self._take(lambda index: np.argsort(index.to_numpy(), kind="stable"))
 
     def _take(self, rows_of: Callable[[pd.Index], np.ndarray]) -> Self:
-        taken = {}
+        taken, last = {}, None
         for name, frame in self.frames.items():
-            rows = rows_of(frame.index)
+            if not frame.index.equals(last):  # Views often have the same patients.
+                last, rows = frame.index, rows_of(frame.index)
             if np.array_equal(rows, np.arange(len(frame))):
                 taken[name] = frame
             elif len(rows):

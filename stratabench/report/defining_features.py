@@ -83,7 +83,7 @@ def _phrases(markers: pd.DataFrame, comparison: Comparison, assay: Assay) -> Ite
         if pd.notna(marker.level):
             shares = Shares.of(values == marker.level, inside)
             yield _Phrase(marker.effect, _event(f"{name} = {cell_text(marker.level)}", shares), True)
-        elif values.isin((0, 1)).all():
+        elif ((values == 0) | (values == 1)).all():
             text = _event(name, Shares.of(values, inside), EVENT_VERBS.get(assay, ""))
             yield _Phrase(abs(marker.effect), text, True)
         else:

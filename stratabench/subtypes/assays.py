@@ -36,7 +36,7 @@ def assay_of(name: str, table: pd.DataFrame) -> Assay:
     words, sample = plain(name), table.iloc[:, :: -(-table.shape[1] // _SAMPLED_NAMES)]
     values = sample.to_numpy(dtype=float)
     values = values[~np.isnan(values)]
-    if len(values) and np.isin(values, (0, 1)).all():
+    if len(values) and ((values == 0) | (values == 1)).all():
         if _MUTATIONS.search(words):
             return "mutations"
         if holds_genes(approved_symbols(sample.columns)):
