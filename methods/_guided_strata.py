@@ -4,7 +4,7 @@ Without the outcome, it lists the partitions that the data support, and makes a 
 outcome then chooses between those partitions and the score. If the score wins, the groups are its slices.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from scipy.linalg import cho_factor, cho_solve
 from stratabench.cohort import NOISE, PreparedViews
 from stratabench.errors import Declined
 from stratabench.methods._guided import Assignment, Description, GuidedMethod, by_risk
-from stratabench.methods._strata import Strata
+from stratabench.methods._strata import StrataTestedLater
 from stratabench.numerics.centroids import lloyd
 from stratabench.numerics.embedding import Embedding, ReducedViews, all_components
 from stratabench.numerics.features import leading_eigenpairs
@@ -40,13 +40,24 @@ _KEPT_EVIDENCE = 0.85  # And their least share of the score's.
 _DISTINCT_CHI2 = 4.0
 
 
+class _Candidate(NamedTuple):
+    """Each patient's cluster. Testing whether the data support them is slow, and most lose without it."""
+
+    clusters: np.ndarray
+    is_supported: Callable[[], bool] = lambda: True
+
+
 class _Space(NamedTuple):
-    """`basis` and each of the `partitions` have a row for each patient. `slices` is the number to cut."""
+    """`basis` has a row for each patient. `slices` is the number to cut."""
 
     patients: pd.Index
     basis: np.ndarray
-    partitions: list[np.ndarray]
+    candidates: list[_Candidate]
     slices: int
+
+    @property
+    def most_clusters(self) -> int:
+        return max((int(own.clusters.max()) + 1 for own in self.candidates if own.is_supported()), default=1)
 
 
 class _Choice(NamedTuple):
@@ -83,23 +94,27 @@ class GuidedStrata(GuidedMethod[_Space]):
         single = one_per_subject(views.patients, views)
         embedding = ReducedViews.of(views, (), single).embedding()
         splits = [_placed(split, embedding.rows, len(views.patients)) for split in _gapped_splits(embedding)]
-        partitions = [*splits, *(_crossed(*pair) for pair in combinations(splits, 2))]
-        if (subtypes := Strata().fit(views).labels_).max() > 0:
-            partitions.insert(0, subtypes.reindex(views.patients, fill_value=NOISE).to_numpy())
-        most = max((int(partition.max()) + 1 for partition in partitions), default=1)
-        if not self.slices and most < (self.n_clusters or 1):
-            raise Declined(f"The data support no more than {most} of the {self.n_clusters} clusters.")
+        strata = StrataTestedLater().fit(views)
+        candidates = [
+            _Candidate(
+                strata.labels_.reindex(views.patients, fill_value=NOISE).to_numpy(), strata.are_subtypes
+            ),
+            *map(_Candidate, [*splits, *(_crossed(*pair) for pair in combinations(splits, 2))]),
+        ]
         slices = int(np.clip(len(single) // _PATIENTS_PER_SLICE, _FEWEST_SLICES, _MOST_SLICES))
-        return _Space(views.patients, _basis(views, single, embedding), partitions, slices)
+        space = _Space(views.patients, _basis(views, single, embedding), candidates, slices)
+        if not self.slices and (most := space.most_clusters) < (self.n_clusters or 1):
+            raise Declined(f"The data support no more than {most} of the {self.n_clusters} clusters.")
+        return space
 
     def assign(self, space: _Space, rows: np.ndarray, guide: Guide, rng: np.random.Generator) -> Assignment:
         """See `GuidedMethod.assign`."""
         score, evidence = _ridge_score(space.basis, rows, guide)
         clusters, to_beat = None, max(_KEPT_EVIDENCE * evidence, _LEAST_EVIDENCE) if self.slices else -np.inf
-        for partition in space.partitions:
+        for partition, is_supported in space.candidates:
             if partition.max() + 1 >= (self.n_clusters or 2):
                 evidence = _evidence(*_excess(partition, rows, guide))
-                if evidence > to_beat:
+                if evidence > to_beat and is_supported():
                     clusters, to_beat = partition, evidence
         if clusters is None and not self.slices:
             return Assignment(np.zeros(len(score), int), score, _Choice(np.zeros(len(score), int)))
@@ -118,7 +133,7 @@ class GuidedStrata(GuidedMethod[_Space]):
                 "The data do support clusters, but these did not account for the outcome well enough. With "
                 "`--param slices=false`, the groups are such clusters all the same."
             )
-            return Description((note,) if space.partitions else (), are_slices=True)
+            return Description((note,) if space.most_clusters > 1 else (), are_slices=True)
         if clusters.max() == found.groups.max():
             return Description()
         note = (

@@ -7,7 +7,7 @@ Joins and halvings of the best partition give every other k.
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -143,7 +143,7 @@ def _reassigned(
     model = SharedCovariance.fit(points, labels, steps)
     for _ in range(2):
         large = model.sizes >= min(max(SMALLEST_CLUSTER, _SMALLEST_SHARE * len(points)), model.sizes.max())
-        likeliest = renumbered(model.log_odds(points)[:, large].argmax(axis=1))
+        likeliest = renumbered(model.among(large).log_odds(points).argmax(axis=1))
         if np.array_equal(likeliest, labels):
             break
         labels, model = likeliest, SharedCovariance.fit(points, likeliest, steps)
@@ -422,3 +422,16 @@ class _Untested(Strata):
 
     def _describe(self, views: PreparedViews) -> None:
         self.partitions_ = self._for_each_label(self.partitions_, NOISE)
+
+
+class StrataTestedLater(_Untested):
+    """The best partition now, and its test only if `are_subtypes` is called."""
+
+    def _verdict(
+        self, views: PreparedViews, single: pd.Index, embedding: Embedding, labels: pd.Series
+    ) -> None:
+        self._test = cache(partial(Strata._verdict, self, views, single, embedding, labels))
+
+    def are_subtypes(self) -> bool:
+        """Whether `Strata` would return these labels as several clusters."""
+        return self.n_clusters_ > 1 and (verdict := self._test()) is not None and verdict.claimed
