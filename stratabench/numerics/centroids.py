@@ -31,11 +31,11 @@ def explained_share(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def lloyd(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Refine each row of `labels` (starts by patients) by Lloyd's rule."""
-    labels, columns = labels.astype(np.int64), np.ascontiguousarray(points.T, np.float32)
+    labels, columns = labels.astype(np.int32), np.ascontiguousarray(points.T, np.float32)
     scratch = _scratch(labels.max() + 1, *points.shape)
     for own in labels:
         _sweep(columns, own, *scratch)
-    return labels
+    return labels.astype(np.int64)
 
 
 def growing_kmeans(points: np.ndarray, most: int) -> np.ndarray:
@@ -45,9 +45,9 @@ def growing_kmeans(points: np.ndarray, most: int) -> np.ndarray:
     """
     versions, n, width = points.shape
     grown = np.empty((versions, most - 1, n), np.int16)
-    scratch = np.empty((n, width), np.float32), np.empty((most, width), np.float32), *_scratch(most, n, width)
+    scratch = np.empty((width, n), np.float32), np.empty(width, np.float32), *_scratch(most, n, width)
     for columns, own in zip(np.ascontiguousarray(points.mT, np.float32), grown, strict=True):
-        _grow(columns, own, np.zeros(n, np.int64), *scratch)
+        _grow(columns, own, np.zeros(n, np.int32), np.empty(n + 1, np.uint32), *scratch)
     return grown.swapaxes(0, 1)
 
 
@@ -67,7 +67,7 @@ def extended(points: np.ndarray, subsamples: np.ndarray, labels: np.ndarray) -> 
 
 def _scratch(k: int, n: int, width: int) -> tuple[np.ndarray, ...]:
     """What `_sweep` works in: the clusters' sums and sizes, two rows of costs, and each nearest cluster."""
-    return *(np.empty(shape, np.float32) for shape in ((k, width), k, (2, n))), np.zeros(n, np.int64)
+    return *(np.empty(shape, np.float32) for shape in ((k, width), k, (2, n))), np.zeros(n, np.int32)
 
 
 @kernel
@@ -75,55 +75,65 @@ def _grow(
     columns: np.ndarray,
     grown: np.ndarray,
     labels: np.ndarray,
+    members: np.ndarray,
     residuals: np.ndarray,
-    axes: np.ndarray,
+    axis: np.ndarray,
     sums: np.ndarray,
     sizes: np.ndarray,
     costs: np.ndarray,
     nearest: np.ndarray,
 ) -> None:
     width, n = columns.shape
-    along = costs[0]
     _sweep(columns, labels, sums[:1], sizes[:1], costs, nearest)
     for k in range(1, len(sizes)):
-        for i in range(n):
-            c = labels[i]
-            for j in range(width):
-                residuals[i, j] = columns[j, i] - sums[c, j] / sizes[c]
-        # Each axis starts at the cluster's first member, so the coordinates' signs and order do not matter.
-        started = sizes  # The sweep counts the sizes again.
-        started[:] = 0
-        for i in range(n):
-            along[i], started[labels[i]] = 1 - started[labels[i]], 1
-        for _ in range(_POWER_STEPS):
-            axes[:] = 0
-            for i in range(n):
-                axis, own = axes[labels[i]], along[i]
-                for j in range(width):
-                    axis[j] += own * residuals[i, j]
-            for c in range(k):
-                total = np.float32(1e-24)
-                for j in range(width):
-                    total += axes[c, j] * axes[c, j]
-                for j in range(width):
-                    axes[c, j] /= np.sqrt(total)
-            for i in range(n):
-                axis, total = axes[labels[i]], np.float32(0)
-                for j in range(width):
-                    total += axis[j] * residuals[i, j]
-                along[i] = total
-        spreads, widest = sizes, 0  # The sweep counts the sizes again.
-        spreads[:] = 0
-        for i in range(n):
-            spreads[labels[i]] += along[i] * along[i]
+        start, most, widest = 0, np.float32(0), (0, 0)
         for c in range(k):
-            widest = c if spreads[c] > spreads[widest] else widest
-        for i in range(n):
-            if labels[i] == widest and along[i] > 0:
-                labels[i] = k
+            stop = start  # Each cluster's members are laid side by side, so that the loops run over patients.
+            for i in range(n):
+                members[stop] = i
+                stop += labels[i] == c
+            own = members[start:stop]
+            for j in range(width):
+                centre = sums[c, j] / sizes[c]
+                for i in range(len(own)):
+                    residuals[j, i] = columns[j, own[i]] - centre
+            spread = _along_axis(residuals, axis, costs[0, start:stop])
+            if spread > most:
+                most, widest = spread, (start, stop)
+            start = stop
+        for i in range(widest[0], widest[1]):
+            if costs[0, i] > 0:
+                labels[members[i]] = k
         _sweep(columns, labels, sums[: k + 1], sizes[: k + 1], costs, nearest)
         for i in range(n):
             grown[k - 1, i] = labels[i]
+
+
+@kernel
+def _along_axis(residuals: np.ndarray, axis: np.ndarray, along: np.ndarray) -> np.float32:
+    """Fill in a cluster's places on its principal axis, and return their sum of squares.
+
+    The axis starts at the first member, so the coordinates' signs and order do not matter.
+    """
+    width, n = len(axis), len(along)
+    for i in range(n):
+        along[i] = i == 0
+    for _ in range(_POWER_STEPS):
+        square = np.float32(1e-24)
+        for j in range(width):
+            total = np.float32(0)
+            for i in range(n):
+                total += along[i] * residuals[j, i]
+            axis[j], square = total, square + total * total
+        along[:] = 0
+        for j in range(width):
+            weight = axis[j] / np.sqrt(square)
+            for i in range(n):
+                along[i] += weight * residuals[j, i]
+    spread = np.float32(0)
+    for i in range(n):
+        spread += along[i] * along[i]
+    return spread
 
 
 @kernel
@@ -196,13 +206,15 @@ def _sweep(
         moved = False
         for i in range(n):
             if sweep == 0 or nearest[i] != labels[i]:
-                moved, leaving = True, np.float32(sweep > 0)
-                sizes[labels[i]] -= leaving
-                sizes[nearest[i]] += 1
+                moved, old, new = True, np.uint32(labels[i]), np.uint32(nearest[i])
+                if sweep > 0:
+                    sizes[old] -= 1
+                    for j in range(width):
+                        sums[old, j] -= columns[j, i]
+                sizes[new] += 1
                 for j in range(width):
-                    sums[labels[i], j] -= leaving * columns[j, i]
-                    sums[nearest[i], j] += columns[j, i]
-                labels[i] = nearest[i]
+                    sums[new, j] += columns[j, i]
+                labels[i] = new
         if not moved:
             return
         costs[0] = np.float32(1e30)
@@ -214,5 +226,5 @@ def _sweep(
                     for i in range(n):
                         costs[1, i] += centre * (centre - np.float32(2) * columns[j, i])
                 for i in range(n):
-                    nearest[i] = c if costs[1, i] < costs[0, i] else nearest[i]
+                    nearest[i] = np.int32(c) if costs[1, i] < costs[0, i] else nearest[i]
                     costs[0, i] = min(costs[0, i], costs[1, i])

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.linalg.lapack import dtrtri
 from scipy.spatial.distance import cdist
 from scipy.special import ndtr, xlogy
 
+from stratabench.numerics.compiled import careful_kernel
 from stratabench.numerics.embedding import Embedding
 
 PATIENTS_PER_AXIS = 8
@@ -28,15 +29,17 @@ class SharedCovariance(NamedTuple):
         """`labels` count from 0. The covariance is shrunk by one imaginary patient for each axis."""
         n, width = points.shape
         sizes = np.bincount(labels).astype(float)
-        centres = csc_array((np.ones(n), labels, np.arange(n + 1))) @ points / sizes[:, None]
-        residuals = points - centres[labels]
+        centres, residuals = _about_centres(np.ascontiguousarray(points, float), labels.astype(int), sizes)
         within = residuals.T @ residuals
         variances = (within.diagonal() + sizes @ (centres - sizes @ centres / n) ** 2) / n + 1e-12
         within += np.diag(variances) * width * within.trace() / n / variances.sum()
         # Discrete features put patients on a lattice, whose points are no clusters.
         within = within / (n - len(sizes) + width) + steps.T @ steps / 80 + 1e-6 * np.eye(width)
-        whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+        whitening = dtrtri(np.linalg.cholesky(within).T)[0]
         return cls(whitening, centres @ whitening, sizes)
+
+    def among(self, clusters: np.ndarray) -> "SharedCovariance":
+        return self._replace(centres=self.centres[clusters], sizes=self.sizes[clusters])
 
     def log_odds(self, points: np.ndarray) -> np.ndarray:
         """Each patient's log posterior of each cluster, up to a constant."""
@@ -48,6 +51,27 @@ class SharedCovariance(NamedTuple):
         """Squared Mahalanobis distances between the centres, infinite on the diagonal."""
         squares = cdist(self.centres, self.centres, "sqeuclidean")
         return squares + np.diag(np.full(len(squares), np.inf))
+
+
+@careful_kernel
+def _about_centres(
+    points: np.ndarray, labels: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The clusters' means, and each point less its own."""
+    n, width = points.shape
+    centres, residuals = np.zeros((len(sizes), width)), np.empty((n, width))
+    for i in range(n):
+        centre = centres[labels[i]]
+        for j in range(width):
+            centre[j] += points[i, j]
+    for c in range(len(sizes)):
+        for j in range(width):
+            centres[c, j] /= sizes[c]
+    for i in range(n):
+        centre = centres[labels[i]]
+        for j in range(width):
+            residuals[i, j] = points[i, j] - centre[j]
+    return centres, residuals
 
 
 def leading_axes(embedding: Embedding, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
