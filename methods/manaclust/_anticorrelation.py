@@ -14,6 +14,7 @@ from stratabench.settings import Positive, Seed, checked
 
 FEW_FEATURES = 20
 _BLOCK = 512  # A block of correlations stays in the cache while it is counted.
+_RANKED_AT_ONCE = 128
 _PERMUTED_FEATURES = 1000
 # A correlation of exactly 0, common between features with ties, must not turn negative by rounding.
 _ROUNDING = 1e-6
@@ -46,7 +47,13 @@ def select_numeric_features(
             f"The columns {some_of(table.columns[categorical])} hold no numbers. "
             "Use select_categorical_features, which takes both kinds."
         )
-    varying = varying_features(table)
+    return numeric_selection(table, varying_features(table), deviations, seed)
+
+
+def numeric_selection(
+    table: pd.DataFrame, varying: np.ndarray, deviations: float, seed: int | None
+) -> pd.DataFrame:
+    """The same for a table that has been checked, with its `varying_features`."""
     found = pd.DataFrame(
         {"selected": varying, "reason": np.where(varying, "too few features to select among", "constant")},
         index=table.columns.rename("feature"),
@@ -77,8 +84,12 @@ def varying_features(table: pd.DataFrame) -> np.ndarray:
 
 def _feature_ranks(table: pd.DataFrame, features: np.ndarray) -> np.ndarray:
     ranks = np.empty((len(features), len(table)), dtype=np.float32)
-    for start in range(0, len(features), _BLOCK):
-        ranks[start : start + _BLOCK] = unit_ranks(filled(table.iloc[:, features[start : start + _BLOCK]]).T)
+    values = table.to_numpy(dtype=float).T
+    for start in range(0, len(features), _RANKED_AT_ONCE):
+        rows = values[features[start : start + _RANKED_AT_ONCE]]
+        if np.isnan(rows).any():
+            rows = filled(pd.DataFrame(rows.T)).T
+        ranks[start : start + _RANKED_AT_ONCE] = unit_ranks(rows)
     return ranks
 
 
@@ -92,9 +103,12 @@ def _null_deviation(ranks: np.ndarray, rng: np.random.Generator) -> float:
 def _count_negative(ranks: np.ndarray, cutoff: float) -> tuple[np.ndarray, np.ndarray]:
     negative, strong = np.zeros((2, len(ranks)), dtype=np.int32)
     blocks = [slice(start, start + _BLOCK) for start in range(0, len(ranks), _BLOCK)]
+    space = np.empty(_BLOCK**2, np.float32)
     for index, rows in enumerate(blocks):
         for columns in blocks[index:]:
-            correlations = ranks[rows] @ ranks[columns].T
+            first, second = ranks[rows], ranks[columns]
+            correlations = space[: len(first) * len(second)].reshape(len(first), -1)
+            np.matmul(first, second.T, out=correlations)
             for counts, limit in ((negative, _ROUNDING), (strong, cutoff)):
                 # A block on the diagonal holds each pair twice, so its columns are not counted.
                 mirrored = counts[columns] if columns is not rows else counts[columns].copy()

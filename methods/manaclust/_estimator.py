@@ -1,8 +1,8 @@
 """MANAclust's stages, put together."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from stratabench.methods.manaclust._affinity import (
     merge_affinities,
     numeric_affinity,
 )
-from stratabench.methods.manaclust._anticorrelation import select_numeric_features, varying_features
-from stratabench.methods.manaclust._information import Cutoff, PermutationCount, select_categorical_features
+from stratabench.methods.manaclust._anticorrelation import numeric_selection, varying_features
+from stratabench.methods.manaclust._information import Cutoff, PermutationCount, categorical_selection
 from stratabench.methods.manaclust._propagation import SCHEDULE, propagate, rescue_singlets
 from stratabench.numerics.features import filled
 from stratabench.numerics.memory import require_memory
@@ -28,12 +28,21 @@ from stratabench.settings import Count, Positive, Seed
 _MOST_BINNED = 500
 
 
-class _Part(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Part:
     """A view, or one kind of its columns, that gets an affinity of its own."""
 
     name: str
     table: pd.DataFrame
     numeric: bool
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return category_codes(self.table)
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        return varying_features(self.table) if self.numeric else informative(self.codes)
 
 
 @dataclass(eq=False, repr=False)
@@ -94,8 +103,8 @@ class MANAclust(Clusterer):
         views = views.of_kinds(TABLES)
         n, cells = len(views.patients), max(table.size for table in views.tables.values())
         require_memory(8 * (5 * n**2 + 2 * cells), f"{n:,} x {n:,} matrices and a copy of the largest view")
-        parts = list(_parts(views))
-        usable = [_usable(part) for part in parts]
+        parts = list(map(_with_values, _parts(views)))
+        usable = [part.usable for part in parts]
         if not any(marks.any() for marks in usable):
             raise Declined("No feature varies between patients.")
         kept = self._select(parts, usable) if self.select_features else usable
@@ -141,9 +150,9 @@ class MANAclust(Clusterer):
 
     def _selection(self, part: _Part) -> pd.DataFrame:
         if part.numeric:
-            return select_numeric_features(part.table, deviations=self.deviations, seed=self.random_state)
-        return select_categorical_features(
-            part.table, cutoff=self.information_cutoff, shuffles=self.shuffles, seed=self.random_state
+            return numeric_selection(part.table, part.usable, self.deviations, self.random_state)
+        return categorical_selection(
+            part.table.columns, part.codes, self.information_cutoff, self.shuffles, self.random_state
         )
 
     def _partition(self, affinity: np.ndarray) -> np.ndarray:
@@ -174,18 +183,17 @@ def _parts(views: PreparedViews) -> Iterator[_Part]:
             yield _Part(name, table, numeric=True)
 
 
-def _usable(part: _Part) -> np.ndarray:
-    return varying_features(part.table) if part.numeric else informative(category_codes(part.table))
-
-
 def _narrowed(part: _Part, features: np.ndarray) -> _Part:
     """Keep these features, and the patients who have any of them."""
-    table = part.table if features.all() else part.table.loc[:, features]
-    has_values = table.notna().any(axis=1)
-    return part._replace(table=table if has_values.all() else table[has_values])
+    return part if features.all() else _with_values(replace(part, table=part.table.loc[:, features]))
+
+
+def _with_values(part: _Part) -> _Part:
+    has_values = part.table.notna().any(axis=1)
+    return part if has_values.all() else replace(part, table=part.table[has_values])
 
 
 def _affinity(part: _Part) -> pd.DataFrame:
     table = part.table
-    values = numeric_affinity(filled(table)) if part.numeric else categorical_affinity(category_codes(table))
+    values = numeric_affinity(filled(table)) if part.numeric else categorical_affinity(part.codes)
     return pd.DataFrame(values, table.index, table.index, copy=False)

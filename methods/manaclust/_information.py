@@ -45,7 +45,13 @@ def select_categorical_features(
         `partner`, and `information`, the paper's maximum of minimum differences in nats.
     """
     table = as_table(table)
-    codes = category_codes(table)
+    return categorical_selection(table.columns, category_codes(table), cutoff, shuffles, seed)
+
+
+def categorical_selection(
+    features: pd.Index, codes: np.ndarray, cutoff: Cutoff, shuffles: int, seed: int | None
+) -> pd.DataFrame:
+    """The same from a table's `category_codes`."""
     usable = informative(codes)
     if usable.sum() > MOST_FEATURES:
         raise Declined(
@@ -54,7 +60,7 @@ def select_categorical_features(
         )
     found = pd.DataFrame(
         {"selected": usable, "reason": "the only usable feature", "score": np.nan, "threshold": np.nan},
-        index=table.columns.rename("feature"),
+        index=features.rename("feature"),
     ).assign(partner=None, information=np.nan)
     found.loc[~usable, "reason"] = "constant, or different for every patient"
     if usable.sum() < 2:
@@ -74,7 +80,7 @@ def select_categorical_features(
     )
     found.loc[usable, "score"] = score
     found.loc[usable, "threshold"] = threshold
-    found.loc[usable, "partner"] = table.columns[usable][partners]
+    found.loc[usable, "partner"] = features[usable][partners]
     found.loc[usable, "information"] = information
     return found
 

@@ -16,7 +16,7 @@ class Ranks(NamedTuple):
 def rank_rows(rows: np.ndarray) -> Ranks:
     rows = np.ascontiguousarray(rows, dtype=float)
     # NumPy sorts NaN last too, but without its vector instructions.
-    order = np.argsort(np.where(np.isnan(rows), np.inf, rows), axis=1)
+    order = np.argsort(np.fmin(rows, np.inf), axis=1)
     ranks = Ranks(np.zeros(rows.shape), np.full(len(rows), np.nan))
     _fill_ranks(rows, order, *ranks)
     return ranks
