@@ -5,13 +5,14 @@ and the logit of its slope, and then the covariates' effects.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from stratabench.errors import Declined
+from stratabench.numerics.compiled import careful_kernel
 from stratabench.numerics.mixtures import Densities, Likelihood, Selection, Surface
 
 # A class's log times deviate from a tenth to ten times as much as all events'. Without these limits, a class
@@ -60,55 +61,27 @@ class Weibull(Likelihood):
 
     def lines(self, parameters: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The classes' levels and slopes, at the covariates' means."""
-        return parameters[:k], _FLATTEST + _SLOPES * expit(parameters[k : 2 * k])
+        return parameters[:k], np.array([_slope(own)[0] for own in parameters[k : 2 * k]])
 
     def reordered(self, parameters: np.ndarray, order: np.ndarray) -> np.ndarray:
         return np.concatenate(
             [parameters[order], parameters[len(order) + order], parameters[2 * len(order) :]]
         )
 
-    def _logs(self, parameters: np.ndarray, k: int, times: np.ndarray) -> np.ndarray:
-        """Of the cumulative hazards, by class and patient."""
-        levels, slopes = self.lines(parameters, k)
-        logs = slopes[:, None] * times + (levels[:, None] + self.covariates @ parameters[2 * k :])
-        return np.minimum(logs, _HIGHEST_LOG, out=logs)
-
     @cached_property
     def _log_jacobian(self) -> float:
         mean, deviation = self.scale
         return float(-self.event @ (np.log(deviation) + mean + deviation * self.end))
 
+    def _until(self, parameters: np.ndarray, k: int, times: np.ndarray, event: np.ndarray) -> Selection:
+        """The log density of being followed until `times`, and of having each `event` then."""
+        by_class, hazards = _densities(parameters, k, times, event, self.covariates)
+        return Selection(by_class, partial(_gradient, parameters, times, event, self.covariates, hazards))
+
     def densities(self, parameters: np.ndarray, k: int) -> Densities:
-        slopes, logs = self.lines(parameters, k)[1], self._logs(parameters, k, self.end)
-        hazards, rises = np.exp(logs), (slopes - _FLATTEST) * (_STEEPEST - slopes) / _SLOPES
-
-        def pulls(excess: np.ndarray, times: np.ndarray) -> np.ndarray:
-            return np.concatenate(
-                [excess.sum(axis=1), rises * (excess @ times), excess.sum(axis=0) @ self.covariates]
-            )
-
-        def gradient(posteriors: np.ndarray) -> np.ndarray:
-            found = pulls(posteriors * (self.event - hazards) * (posteriors > _IMPOSSIBLE), self.end)
-            found[k : 2 * k] += posteriors @ self.event * rises / slopes
-            return found
-
-        def curvature(posteriors: np.ndarray) -> np.ndarray:
-            """The events' squared scores of the log hazard, which also holds with delayed entry."""
-            had, block = self.event > 0, 0.1 * np.eye(len(parameters))
-            for g in range(k):
-                scores = np.zeros((len(parameters), had.sum()))
-                scores[g], scores[k + g] = 1, rises[g] * (self.end[had] + 1 / slopes[g])
-                scores[2 * k :] = self.covariates[had].T
-                block += (scores * posteriors[g, had]) @ scores.T
-            return block[None]
-
-        seen = None
-        if (entry := self.entry) is not None:
-            before = np.exp(self._logs(parameters, k, entry))
-            seen = Selection(
-                -before, lambda chances: pulls(-before * chances * (chances > _IMPOSSIBLE), entry)
-            )
-        by_class = self.event * (logs + np.log(slopes)[:, None]) - hazards
+        by_class, gradient = self._until(parameters, k, self.end, self.event)
+        curvature = partial(_curvature, parameters, self.end, self.event, self.covariates)
+        seen = None if self.entry is None else self._until(parameters, k, self.entry, 0 * self.event)
         return Densities(by_class, gradient, curvature, self._log_jacobian, seen=seen)
 
     @cached_property
@@ -120,8 +93,10 @@ class Weibull(Likelihood):
         return surface.climb(surface.joined(np.ones(1), start), 1, roughly=True).parameters[1:]
 
     def _expected(self, pooled: np.ndarray) -> np.ndarray:
-        before = 0 if self.entry is None else np.exp(self._logs(pooled, 1, self.entry)[0])
-        return np.exp(self._logs(pooled, 1, self.end)[0]) - before
+        def hazards(times: np.ndarray) -> np.ndarray:
+            return _densities(pooled, 1, times, self.event, self.covariates)[1][0]
+
+        return hazards(self.end) - (0 if self.entry is None else hazards(self.entry))
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -133,3 +108,78 @@ class Weibull(Likelihood):
         (level, slope, *effects), observed = self._pooled, memberships @ self.event + 0.5
         levels = level + np.log(observed / (observed - memberships @ self.residuals))
         return np.concatenate([levels, np.full(len(memberships), slope), effects])
+
+
+@careful_kernel
+def _slope(parameter: float) -> tuple[float, float]:
+    """A class's slope, and how fast it rises with its parameter."""
+    share = 1 / (1 + np.exp(-parameter))
+    return _FLATTEST + _SLOPES * share, _SLOPES * share * (1 - share)
+
+
+@careful_kernel
+def _densities(
+    parameters: np.ndarray, k: int, times: np.ndarray, event: np.ndarray, covariates: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log densities without their Jacobian, and the cumulative hazards, by class and patient."""
+    n, terms = covariates.shape
+    by_class, hazards = np.empty((k, n)), np.empty((k, n))
+    for g in range(k):
+        slope = _slope(parameters[k + g])[0]
+        log_slope = np.log(slope)
+        for i in range(n):
+            log = parameters[g] + slope * times[i]
+            for term in range(terms):
+                log += covariates[i, term] * parameters[2 * k + term]
+            log = min(log, _HIGHEST_LOG)
+            hazards[g, i] = np.exp(log)
+            by_class[g, i] = event[i] * (log + log_slope) - hazards[g, i]
+    return by_class, hazards
+
+
+@careful_kernel
+def _gradient(
+    parameters: np.ndarray,
+    times: np.ndarray,
+    event: np.ndarray,
+    covariates: np.ndarray,
+    hazards: np.ndarray,
+    posteriors: np.ndarray,
+) -> np.ndarray:
+    (k, n), found = posteriors.shape, np.zeros(len(parameters))
+    for g in range(k):
+        slope, rise = _slope(parameters[k + g])
+        by_level = by_slope = events = 0.0
+        for i in range(n):
+            if posteriors[g, i] > _IMPOSSIBLE:
+                excess = posteriors[g, i] * (event[i] - hazards[g, i])
+                by_level, by_slope = by_level + excess, by_slope + excess * times[i]
+                events += posteriors[g, i] * event[i]
+                for term in range(covariates.shape[1]):
+                    found[2 * k + term] += excess * covariates[i, term]
+        found[g], found[k + g] = by_level, rise * (by_slope + events / slope)
+    return found
+
+
+@careful_kernel
+def _curvature(
+    parameters: np.ndarray, end: np.ndarray, event: np.ndarray, covariates: np.ndarray, posteriors: np.ndarray
+) -> np.ndarray:
+    """The events' squared scores of the log hazard, which also holds with delayed entry."""
+    (k, n), size = posteriors.shape, 2 + covariates.shape[1]
+    block = np.zeros((1, len(parameters), len(parameters)))
+    scores, places = np.ones(size), np.arange(2 * k - 2, len(parameters))
+    for g in range(k):
+        slope, rise = _slope(parameters[k + g])
+        places[0], places[1] = g, k + g
+        for i in range(n):
+            if event[i] > 0:
+                scores[1] = rise * (end[i] + 1 / slope)
+                for term in range(size - 2):
+                    scores[2 + term] = covariates[i, term]
+                for a in range(size):
+                    for b in range(size):
+                        block[0, places[a], places[b]] += posteriors[g, i] * scores[a] * scores[b]
+    for a in range(len(parameters)):
+        block[0, a, a] += 0.1
+    return block
