@@ -1,6 +1,6 @@
 """The growth mixture and the joint model beside lcmm's grid search, in CPU seconds; and a biobank.
 
-The growth mixture and lcmm make as many starts. For the joint model lcmm makes only one, to keep this
+The growth mixture and lcmm make as many starts. For the joint model lcmm makes only ten, to keep this
 short, and we make 20, so that ratio is a lower bound. It needs the cohort `paquid`.
 """
 
@@ -38,7 +38,7 @@ fit = TrajectoryMixture(max_clusters=6, patience=None).fit(Views(visits=visits))
 assert fit.n_clusters_ == 3 and len(fit.tables_["bic"]) == 6
 print(fit.tables_["bic"].to_string(), time.process_time())
 """
-JOINT_STARTS = 1
+JOINT_STARTS = 10
 
 
 def least_seconds(work: Callable[[], Done]) -> tuple[float, Done]:
@@ -90,7 +90,7 @@ def joint(k: int) -> Row:
     table = visits.join(people).join(outcome.rename(columns={"time": "end"}).astype(float), how="inner")
     theirs = lcmm("lcmm_joint_gridsearch.R", table, k, JOINT_STARTS, best.log_likelihood)
     task = f"joint_latent_class, paquid, k = {k}, {best.starts} starts, CPU time"
-    return Row(task, ours, None, f"lcmm 2.2.1, gridsearch with only {JOINT_STARTS} start", theirs)
+    return Row(task, ours, None, f"lcmm 2.2.1, gridsearch with only {JOINT_STARTS} starts", theirs)
 
 
 def biobank(n: int) -> Row:
