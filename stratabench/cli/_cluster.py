@@ -16,7 +16,8 @@ Views = Annotated[list[str] | None, typer.Option(metavar="NAME,...", help="Use o
 
 
 def command(
-    cohort: _reading.Sources,
+    cohort: _reading.Sources = [],  # noqa: B006
+    *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for labels, report and model.")],
     method: Annotated[
         list[str] | None,
@@ -99,13 +100,13 @@ def command(
     """Find the subtypes of your own cohort, or of several at once, with a report."""
     from stratabench import catalog
 
+    cohort, guide = _cohort_and_guide(cohort, guided)
     if config_dir:
         catalog.add_folder(config_dir)
     methods, time = split_names(method), _landmark(landmark)
     if method and not methods:
         raise InputError("Name a method after --method. `stratabench list` shows them all.")
     roles = [*_set_aside(labels, cohort), *(role or ())]
-    guide = guided is not None and (guided or True)
     read = partial(_reading.read_cohort, cohort, transpose, missing, roles, config, annotation, where=where)
     with _reading.reading_meanwhile(cohort, read) as awaited:
         from stratabench.api import cluster
@@ -160,6 +161,19 @@ def command(
         if confounding := headline(Confounding.of(found)):
             print(confounding)
     print(f"Labels: {out / LABELS}")
+
+
+def _cohort_and_guide(sources: list[str], guided: str | None) -> tuple[list[str], bool | str]:
+    """In `--guided COHORT`, the cohort arrives as the option's value."""
+    if guided and not sources:
+        return [guided], True
+    if not sources:
+        raise InputError("Name a cohort: a folder, its files, or a known one such as acc.")
+    if guided and Path(guided).is_file():
+        raise InputError(
+            f"--guided takes an endpoint's name, and {guided} is a file. Put the option after the files."
+        )
+    return sources, guided is not None and (guided or True)
 
 
 def _set_aside(labels: str | None, sources: list[str]) -> list[str]:

@@ -52,7 +52,10 @@ def guiding_endpoint(cohort: Cohort, name: str = "") -> Endpoint:
             if not name or spelling(endpoint.name) == spelling(name):
                 return endpoint
     known = some_of([own.name for own in cohort.endpoints], 20)
-    raise InputError(f"The cohort has no endpoint {name!r}. It has: {known}.")
+    raise InputError(
+        f"The cohort has no endpoint {name!r}. It has: {known}. If that is a cohort's name, put --guided "
+        "after the cohorts."
+    )
 
 
 @dataclass(eq=False, repr=False)
