@@ -18,7 +18,7 @@ from stratabench.errors import Declined
 from stratabench.methods._guided import Assignment, Description, GuidedMethod, by_risk
 from stratabench.methods._strata import StrataTestedLater
 from stratabench.numerics.centroids import lloyd
-from stratabench.numerics.embedding import Embedding, ReducedViews, all_components
+from stratabench.numerics.embedding import Embedding, all_components
 from stratabench.numerics.features import leading_eigenpairs
 from stratabench.numerics.gaps import SharedCovariance, leading_axes, renumbered, weakest_gap
 from stratabench.numerics.guide import Guide
@@ -92,9 +92,9 @@ class GuidedStrata(GuidedMethod[_Space]):
     def represent(self, views: PreparedViews) -> _Space:
         """See `GuidedMethod.represent`."""
         single = one_per_subject(views.patients, views)
-        embedding = ReducedViews.of(views, (), single).embedding()
-        splits = [_placed(split, embedding.rows, len(views.patients)) for split in _gapped_splits(embedding)]
         strata = StrataTestedLater().fit(views)
+        embedding = strata.embedding_of(views, single)
+        splits = [_placed(split, embedding.rows, len(views.patients)) for split in _gapped_splits(embedding)]
         candidates = [
             _Candidate(
                 strata.labels_.reindex(views.patients, fill_value=NOISE).to_numpy(), strata.are_subtypes
@@ -161,9 +161,8 @@ def _ridge_score(basis: np.ndarray, rows: np.ndarray, guide: Guide) -> tuple[np.
     """Everyone's log hazard after one Newton step from no effect, and the log Bayes factor of that model."""
     own = basis[rows]
     slope = guide.null.residuals @ own
-    factor = cho_factor(
-        np.eye(len(slope)) + _SCORE_VARIANCE * guide.null.information(own), check_finite=False
-    )
+    precision = np.eye(len(slope)) + _SCORE_VARIANCE * guide.null.information(own)
+    factor = cho_factor(precision.T, lower=True, overwrite_a=True, check_finite=False)  # LAPACK's fastest.
     effects = _SCORE_VARIANCE * cho_solve(factor, slope, check_finite=False)
     # Rounding keeps patients with the same data together.
     return np.round(basis @ effects, 9), float(slope @ effects / 2 - np.log(factor[0].diagonal()).sum())

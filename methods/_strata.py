@@ -431,6 +431,14 @@ class StrataTestedLater(_Untested):
         self, views: PreparedViews, single: pd.Index, embedding: Embedding, labels: pd.Series
     ) -> None:
         self._test = cache(partial(Strata._verdict, self, views, single, embedding, labels))
+        self._embedded = views.patients, embedding
+
+    def embedding_of(self, views: PreparedViews, single: pd.Index) -> Embedding:
+        """The joint space of the fitted views, with any near-identical samples that the fit set aside."""
+        patients, embedding = self._embedded
+        return (
+            embedding if patients.equals(views.patients) else ReducedViews.of(views, (), single).embedding()
+        )
 
     def are_subtypes(self) -> bool:
         """Whether `Strata` would return these labels as several clusters."""

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array
 from scipy.special import expit
 
+from stratabench.numerics.compiled import careful_kernel
 from stratabench.numerics.regression import CoxFit, concordant_pairs, fit_cox, fit_logistic, standardised
 
 _RIDGE = 0.01  # Keeps a covariate's effect finite where one of its levels has no event.
@@ -171,22 +171,38 @@ class _CoxNull(NullModel):
             fit = fit_cox(self._nuisance, time, guide.event, _RIDGE, entry, "breslow")
             risk = np.exp(np.clip(self._nuisance @ np.nan_to_num(fit.coefficients), -15, 15))
         moments, deaths = np.unique(time[guide.event], return_counts=True)
-        # Going back in time, a patient joins the risk set at their last moment and leaves it at their entry.
         last = np.searchsorted(moments, time, "right")
         before = np.zeros_like(last) if entry is None else np.searchsorted(moments, entry, "right")
-        steps, places = np.outer(risk, [1, -1]).ravel(), np.column_stack([last, before]).ravel()
-        self._changes = csc_array(
-            (steps, places, 2 * np.arange(len(risk) + 1)), (len(moments) + 1, len(risk))
-        )
-        totals = self._at_risk(np.ones(len(risk)))
-        self._scales = (np.sqrt(deaths) / totals)[:, None]
+        self._spans = risk, before, last
+        totals = _at_risk(np.ones((len(risk), 1)), *self._spans, np.ones(len(moments)))[:, 0]
+        self._scales = np.sqrt(deaths) / totals
         hazard = np.append(0, np.cumsum(deaths / totals))
         self.weights = risk * (hazard[last] - hazard[before])
         self.residuals = guide.event - self.weights
 
-    def _at_risk(self, values: np.ndarray) -> np.ndarray:
-        """The sum over those at risk, weighted by their risk, at each time of event."""
-        return np.cumsum((self._changes @ values)[:0:-1], axis=0)[::-1]
-
     def _means(self, columns: np.ndarray) -> np.ndarray:
-        return self._at_risk(columns) * self._scales
+        return _at_risk(np.ascontiguousarray(columns, float), *self._spans, self._scales)
+
+
+@careful_kernel
+def _at_risk(
+    values: np.ndarray, risk: np.ndarray, before: np.ndarray, last: np.ndarray, scales: np.ndarray
+) -> np.ndarray:
+    """At each time of event, its scale times the sum over those at risk, weighted by their risk."""
+    n, width = values.shape
+    sums = np.zeros((len(scales) + 1, width))
+    # Going back in time, a patient joins the risk set at their last moment and leaves it at their entry.
+    for i in range(n):
+        own, joins, leaves = values[i], sums[last[i]], sums[before[i]]
+        for j in range(width):
+            joins[j] += risk[i] * own[j]
+        if before[i]:
+            for j in range(width):
+                leaves[j] -= risk[i] * own[j]
+    running = np.zeros(width)
+    for moment in range(len(scales), 0, -1):
+        row = sums[moment]
+        for j in range(width):
+            running[j] += row[j]
+            row[j] = running[j] * scales[moment - 1]
+    return sums[1:]

@@ -11,9 +11,12 @@ from support import call
 
 import stratabench
 from stratabench import Subtypes, evaluation
+from stratabench.cli import main
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.errors import InputError
 from stratabench.files import write_cohort
+from stratabench.methods import GuidedStrata, Strata
+from stratabench.prepare import prepared
 from stratabench.simulators import multiomics
 
 
@@ -125,9 +128,32 @@ def test_a_binary_response_guides_from_the_command_line(tmp_path, capsys):
     outcome = pd.DataFrame({"response": response.astype(int)}).rename(index="p{}".format)
     outcome.to_csv(tmp_path / "survival.tsv", sep="\t", index_label="id")
     out = tmp_path.with_name("responders")
-    printed = call(capsys, "cluster", tmp_path, "--guided", "--permutations", 40, "--no-report", "--out", out)
+    printed = call(capsys, "cluster", "--guided", tmp_path, "--permutations", 40, "--no-report", "--out", out)
     assert "permutation p = 0.0244" in printed.out
     assert Subtypes.load(out).fit.guidance.concordance > 0.8
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [(["--guided"], "Name a cohort"), (["--guided", __file__, "b.tsv"], "after the files")],
+)
+def test_a_cohort_that_is_missing_or_split_by_the_option_is_named(words, message, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["cluster", *words, "--out", str(tmp_path)])
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("separation", [0, 3])
+def test_stratas_partition_is_a_candidate_only_if_strata_calls_it_subtypes(separation):
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame(
+        rng.normal(size=(60, 20))
+        + rng.normal(size=(60, 1))
+        + separation * (np.arange(60) % 2)[:, None] * rng.normal(size=20)
+    )
+    views = prepared(Views({"genes": table})).sorted()
+    first, strata = GuidedStrata().represent(views).candidates[0], Strata().fit(views)
+    assert first.clusters.max() > 0 and first.is_supported() == (strata.n_clusters_ > 1) == bool(separation)
 
 
 @pytest.mark.parametrize(
