@@ -128,6 +128,14 @@ def _answer(rows: pd.DataFrame) -> Iterator[Answer]:
         f"{ratio_estimate(ours, theirs)} times as large, where the target was {_LEAD}."
         f"{rivals} Brackets hold 95% intervals over families."
     )
+    uncut = rows.assign(concordance=rows["score"].where(rows["guided"], rows["concordance"]))
+    ceilings = "".join(
+        f" That of {name} reaches {0.5 + own['ours'].mean():.3f} in {len(own)} families, which is "
+        f"{ratio_estimate(*own.to_numpy().T)} times the unsupervised margin."
+        for name, method in {"guided strata": OURS, "a ridge Cox model": _BASELINE}.items()
+        if len(own := _paired(uncut, _BEST, method))
+    )
+    yield Answer(f"A continuous risk score shows about the most that groups could reach here.{ceilings}")
     sliced = rows["sliced"][rows["method"] == OURS]
     three, unsliced = (0.5 + _paired(rows, _BEST, own)["ours"].mean() for own in (IN_THREE, UNSLICED))
     yield Answer(
