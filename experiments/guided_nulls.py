@@ -1,5 +1,6 @@
 """How often guided strata's p is small where the outcome has nothing to do with the data."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -91,7 +92,7 @@ def publish_nulls(cells: pd.DataFrame) -> Published:
     counts = cells.groupby("data.setting", sort=False)[["draws", *_RATES]].sum().rename_axis("setting")
     counts.loc["all"] = counts.sum()
     rates = counts[_RATES].div(counts["draws"], axis=0).assign(draws=counts["draws"].astype(int))
-    published: Published = [
+    return [
         Heading("False positives"),
         f"Each cohort without a signal has {_SUBJECTS} subjects, whose {_FEATURES} features hold two classes "
         f"and a gradient, and gets several independent outcomes. With “repeated samples”, each subject has "
@@ -108,17 +109,19 @@ def publish_nulls(cells: pd.DataFrame) -> Published:
             "fitted to.",
             rates.reset_index(),
         ),
+        *level_claims(counts, "guided_nulls"),
     ]
+
+
+def level_claims(counts: pd.DataFrame, table: str) -> Iterator[Claim]:
+    """`counts` has each setting's `draws`, and how many of them the `permutation` test called significant."""
     for setting, own in counts.iterrows():
         rate = rate_estimate(int(own["permutation"]), int(own["draws"]))
-        published.append(
-            Claim(
-                "stratabench",
-                f"Without a signal, p is seldom under 0.05: {setting}",
-                f"at most {_MOST_FALSE:.0%}",
-                f"{rate:.1%} of {own['draws']:,.0f} draws",
-                "met" if rate.mean <= _MOST_FALSE else "missed",
-                "guided_nulls",
-            )
+        yield Claim(
+            "stratabench",
+            f"Without a signal, p is seldom under 0.05: {setting}",
+            f"at most {_MOST_FALSE:.0%}",
+            f"{rate:.1%} of {own['draws']:,.0f} draws",
+            "met" if rate.mean <= _MOST_FALSE else "missed",
+            table,
         )
-    return published

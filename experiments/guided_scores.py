@@ -47,7 +47,7 @@ class _Ordered(GuidedMethod[np.ndarray]):
         return Assignment(by_risk(space, rows, guide))
 
 
-def _crossing(method: GuidedMethod[Any], views: PreparedViews, trial: Trial) -> CrossFitting:
+def crossing_of(method: GuidedMethod[Any], views: PreparedViews, trial: Trial) -> CrossFitting:
     cohort = trial.cohort
     if cohort.survival is None:
         raise Declined("The cohort has no survival.")
@@ -76,7 +76,7 @@ def guided_methods(trial: Trial) -> dict[str, float]:
         with suppress(Declined):
             spec = catalog.MethodSpec.named(name, "guided")
             views = accepted_views(spec, trial.data.views)
-            crossing = _crossing(guided_method(spec, {}), views, trial)
+            crossing = crossing_of(guided_method(spec, {}), views, trial)
             found[name] = _held_out(crossing)
             if not (crossing.method.clusters_covariates or crossing.method.follows_visits):
                 found[name] |= _carried(crossing, views, trial)
@@ -90,13 +90,13 @@ def guided_methods(trial: Trial) -> dict[str, float]:
 
 def unsupervised(trial: Trial) -> dict[str, float]:
     """A cell's score: its clusters, in the order of risk that each fold's training patients give them."""
-    found = _held_out(_crossing(_Ordered(trial.fit.groups), trial.data.views, trial))
+    found = _held_out(crossing_of(_Ordered(trial.fit.groups), trial.data.views, trial))
     return {f"{trial.fit.method}{JOIN}{key}": value for key, value in found.items()}
 
 
 def carried(trial: Trial) -> dict[str, float]:
     """A cell's score: its clusters, carried to the other cohorts of its family."""
-    found = _carried(_crossing(_Ordered(trial.fit.groups), trial.data.views, trial), trial.views, trial)
+    found = _carried(crossing_of(_Ordered(trial.fit.groups), trial.data.views, trial), trial.views, trial)
     return {f"{trial.fit.method}{JOIN}{key}": value for key, value in found.items()}
 
 

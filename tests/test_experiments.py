@@ -211,6 +211,13 @@ def growth_mixture(run):
     assert run.table("coverage")["share"].tolist() == covers.tolist() and len(covers) == 10
 
 
+@checks("joint_nulls")
+def joint_nulls(run):
+    (cell,), table = run.scores.to_dict("records"), run.table("joint_nulls", "setting")
+    assert table["significant"].to_dict() == dict.fromkeys(["late signal", "all"], cell["permutation"])
+    assert table["groups"].tolist() == [cell["groups"]] * 2 and table["draws"].tolist() == [1, 1]
+
+
 @checks("manaclust_calibration")
 def manaclust_calibration(run):
     table = run.table("false_positives")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from stratabench.cohort import NOISE, PreparedViews
 from stratabench.errors import Declined
@@ -161,8 +162,14 @@ class CrossFitting:
         places = self.patients[rows].get_indexer(self.visits.index)
         return replace(guide, visits=self.visits[places >= 0].set_axis(places[places >= 0]))
 
-    def _assign(self, rows: np.ndarray, guide: Guide, rng: np.random.Generator) -> Assignment:
-        return self.method.for_refits().assign(self.space, rows, self._with_visits(rows, guide), rng)
+    @cached_property
+    def _refit(self) -> GuidedMethod[Any]:
+        return self.method.for_refits()
+
+    def _assign(
+        self, method: GuidedMethod[Any], rows: np.ndarray, guide: Guide, rng: np.random.Generator
+    ) -> Assignment:
+        return method.assign(self.space, rows, self._with_visits(rows, guide), rng)
 
     def fitted(self) -> Assignment:
         """The fit to all outcomes. Nothing may be said of those outcomes from it."""
@@ -171,13 +178,15 @@ class CrossFitting:
 
     @cached_property
     def held_out(self) -> HeldOut:
-        return self._held_out(self.rows, stream(self.seed, "method"))
+        return self._held_out([self._refit] * self.n_folds, self.rows, stream(self.seed, "method"))
 
-    def _held_out(self, rows: np.ndarray, rng: np.random.Generator) -> HeldOut:
+    def _held_out(
+        self, methods: Sequence[GuidedMethod[Any]], rows: np.ndarray, rng: np.random.Generator
+    ) -> HeldOut:
         found = HeldOut(np.full(len(rows), NOISE), np.zeros(len(rows)), [])
-        for fold, training in enumerate(self._training):
+        for fold, (method, training) in enumerate(zip(methods, self._training, strict=True)):
             own = self.folds == fold
-            found.fits.append(fit := self._assign(rows[~own], training, rng))
+            found.fits.append(fit := self._assign(method, rows[~own], training, rng))
             found.groups[own] = fit.groups[rows[own]]
             found.risk[own] = _centred_risk(fit, rows[own])
         return found
@@ -191,7 +200,7 @@ class CrossFitting:
         risks, rng = np.tile(self.held_out.risk, (self.n_folds, 1)), stream(self.seed, "nested")
         for pair in combinations(range(self.n_folds), 2):
             training = ~np.isin(self.folds, pair)
-            fit = self._assign(self.rows[training], self.guide.take(training), rng)
+            fit = self._assign(self._refit, self.rows[training], self.guide.take(training), rng)
             for outer, inner in (pair, pair[::-1]):
                 risks[outer, self.folds == inner] = _centred_risk(fit, self.rows[self.folds == inner])
         return risks
@@ -218,10 +227,15 @@ class CrossFitting:
 
     def _permuted_risks(self) -> Iterator[np.ndarray]:
         rng, places = stream(self.seed, "permutations"), np.flatnonzero(self.scored)
+        methods = [self._refit] * self.n_folds
+        if self.visits is not None:
+            # Later visits end with the outcome and may foretell it, though the early ones do not. Permuting
+            # breaks that link, so a new choice of k would be too low, and the permuted z too near 0.
+            methods = [clone(self._refit).set_params(n_clusters=k) for k in self.held_out.ks]
         while True:
             rows = self.rows.copy()
             rows[places] = rows[places[np.lexsort((rng.random(len(places)), self.guide.strata[places]))]]
-            yield self._held_out(rows, rng).risk
+            yield self._held_out(methods, rows, rng).risk
 
     def tests(
         self, permutations: int, further: Sequence[Further] = (), enough: int = ENOUGH_HITS

@@ -16,6 +16,7 @@ import stratabench
 from stratabench import Subtypes, load_cohort
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.errors import Declined
+from stratabench.experiments.joint_nulls import null_cohort
 from stratabench.fitting.cross_fitting import CrossFitting
 from stratabench.methods import JointLatentClass
 from stratabench.prepare import prepared, with_baseline
@@ -149,3 +150,11 @@ def test_a_stored_fit_reports_no_p_and_places_a_new_patient_as_event_free(tmp_pa
     visits = pd.DataFrame({"time": [1.2, 3], "score": [18.0, 0]}, ["new", "new"])
     placed = found.predict(replace(cohort, views=Views(visits=visits), endpoints=(), survival=None))
     assert placed.loc["new", "membership_1"] == pytest.approx(weights[1] / weights.sum())
+
+
+def test_permutations_keep_each_folds_k_where_only_later_visits_show_the_classes():
+    cohort = null_cohort("late signal", seed=4)
+    crossed = crossing({}, cohort.views.visits, cohort.survival, landmark=2.5)
+    assert min(crossed.held_out.ks) == 2
+    # With its own choice of k, a permutation finds one class in most folds, and its z is near 0.
+    assert crossed.tests(6)[0].spread > 0.6

@@ -222,6 +222,7 @@ def _methods(guidance: Guidance) -> tuple[str, ...]:
     test, model = guidance.tests.iloc[0], "logistic" if _is_binary(guidance) else "Cox"
     given = f", adjusted for {listed(guidance.task.covariates, 20)}" * bool(test["adjusted_for"])
     given += ", within cohorts" * (guidance.task.studies is not None)
+    kept = " Each fold kept its number of groups in the permutations." * (guidance.task.visits is not None)
     return (
         f"The clustering was guided by {guidance.task.name}{given}. All results on outcomes were "
         f"cross-fitted in {len(guidance.folds)} folds of whole subjects, with every choice that used the "
@@ -229,5 +230,5 @@ def _methods(guidance: Guidance) -> tuple[str, ...]:
         "saw all patients. The held-out groups' order of risk was tested by the score statistic of a "
         f"{model} model, whose null distribution came from repeating the cross-fitting on "
         f"{test['permutations']:,} permutations of the outcomes, with sequential stopping (Besag & Clifford "
-        "1991). Concordance counted pairs within a fold.",
+        f"1991).{kept} Concordance counted pairs within a fold.",
     )
