@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from support import fixture_table
 
 import stratabench
@@ -15,6 +15,7 @@ from stratabench import evaluation
 from stratabench.catalog import MethodSpec
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.errors import InputError
+from stratabench.evaluation import _three_step
 from stratabench.evaluation._three_step import FirstStep, class_effects, class_means
 from stratabench.experiments.growth_mixture import growth_cohort
 from stratabench.fitting.estimators import views_for
@@ -249,15 +250,14 @@ def uncertain_classes(n, shares):
     return rng, classes, pd.DataFrame(rng.normal(1.1 * classes[:, None], size=(n, 3)), columns=[*"abc"])
 
 
-@pytest.mark.parametrize("column", ["entry", "study", "competing"])
+@pytest.mark.parametrize("column", ["entry", "study"])
 def test_the_third_step_allows_for_what_else_goes_with_the_class(column):
     study = np.arange(4000) % 2
     rng, classes, table = uncertain_classes(4000, 0.1 + 0.55 * study)
-    death, other = (rng.exponential(1 / rate) for rate in (2.0**classes, 0.2 + 4 * classes))
+    death = rng.exponential(1 / 2**classes)
     survival = {
         "entry": {"time": death, "event": True, "entry": 1.5 * rng.random(4000)},
         "study": {"time": death / 3**study, "event": True, "study": study},
-        "competing": {"time": np.minimum(death, other), "event": death < other, "competing": death > other},
     }[column]
     survival = pd.DataFrame(survival)[lambda own: own["time"] > own.get("entry", 0)]
     fitted = found(Cohort(Views({"assay": table}), survival), "repeats=1", method="latent_class")
@@ -288,3 +288,23 @@ def test_the_third_steps_errors_include_what_other_first_steps_would_give():
     moves = [(estimates(0.1 * axis, 0 * root[:, :1])[0] - certain[0]) / 0.1 for axis in root.T]
     assert (whole[1] > 1.05 * certain[1]).all()
     assert whole[1] ** 2 - certain[1] ** 2 == pytest.approx(np.sum(np.square(moves), axis=0), rel=0.2)
+
+
+def test_the_third_step_maximises_the_likelihood_of_membership_and_both_causes(monkeypatch):
+    monkeypatch.setattr(_three_step, "_MOST_PIECES", 1)
+    rng, classes, table = uncertain_classes(300, 0.35)
+    first, age = first_step(LatentClass(2, starts=2).fit(table), Views({"data": table})), rng.normal(classes)
+    death, other = rng.exponential(np.exp([-0.7 * classes - 0.4 * age, 1 - 2.0 * classes]))
+    time, densities = np.minimum(death, other), first.log_densities(first.optimum.parameters)
+
+    def deviance(parameters):
+        membership, *causes = (own @ [np.ones(300), age] for own in parameters[2:].reshape(3, 2))
+        by_class = densities - np.logaddexp(0, [membership, -membership])
+        for ended, linear, effect in zip([death < other, other < death], causes, parameters, strict=False):
+            logs = np.array([linear, linear + effect])
+            by_class = by_class + ended * logs - time * np.exp(logs)
+        return -np.logaddexp(*by_class).sum()
+
+    survival = pd.DataFrame({"time": time, "event": death < other, "competing": other < death})
+    ratio = class_effects(first, survival, age[:, None]).table["ratio"][1]
+    assert np.log(ratio) == pytest.approx(optimize.minimize(deviance, np.zeros(8)).x[0], abs=1e-3)
