@@ -38,8 +38,8 @@ def copy_small(figures: Path) -> None:
         with Image.open(figures / f"{name}.png") as full:
             small = full.convert("RGB")
         small.thumbnail((pixels, pixels), Image.Resampling.LANCZOS)
-        # An octree keeps the colours of small areas, which tell the clusters apart.
-        few = small.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+        # This keeps the colours of small areas, and tells a pale grey from white.
+        few = small.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
         few.save(GALLERY / f"{name}.png", optimize=True)
 
 

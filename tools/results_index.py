@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from stratabench import catalog
-from stratabench.report.run.findings import escaped
+from stratabench.report.run.findings import escaped, tally
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "results"
@@ -22,9 +22,10 @@ TITLES = {
 }
 OPENING = """# Results
 
-Every claim of the three papers, beside what stratabench measures. Figures in brackets are 95% intervals.
+This page sets every claim of three papers beside what stratabench measures, and then lists the targets
+that our own methods missed. Figures in brackets are 95% intervals.
 `make reproduce` reruns all experiments and writes this folder, this page included. The experiments on real
-cohorts need those cohorts in `STRATABENCH_DATA`; nothing here is at patient level.
+cohorts need those to be [fetched](../docs/cohorts.md) first. Nothing here is about a single patient.
 [Which method should I use?](../docs/which-method.md) draws the conclusions.
 
 These results do not come from one run. The MANAclust and omeClust experiments, `slopes`, `tcga`,
@@ -32,7 +33,9 @@ These results do not come from one run. The MANAclust and omeClust experiments, 
 release 0.2.0. Since then strata and several competitors have [changed](../CHANGELOG.md), so a rerun gives
 them other figures. The rest were measured with development versions of the next release."""
 OURS_AND_CONTROLS = ["strata", "strata_partition", "ensemble", "random", "view_pattern"]
-OWN_TARGETS = "These were missed. Each [experiment's page](#experiments) has all of its targets."
+OWN_TARGETS = (
+    "The table lists those that were missed. Each [experiment's page](#experiments) has all of its targets."
+)
 
 
 def claims_table(claims: pd.DataFrame, theirs: str) -> str:
@@ -65,12 +68,13 @@ def leaders(omics: pd.DataFrame, claims: pd.DataFrame) -> str:
     classes, survival = omics.loc["ARI"], omics.loc["survival"]
     unseen = claims["ours"].iloc[0].partition(";")[0]
     return (
-        f"**No method is best at everything.** Of those that take most omics cohorts, `{classes['first']}` "
-        "ranks first for recovering "
+        f"**No method is best at everything.** Among those that can run on most omics cohorts, "
+        f"`{classes['first']}` ranks first for recovering "
         f"known subtypes, and is significantly ahead of {classes['ahead of']} rivals. "
         f"`{survival['first']}` ranks first for separating survival, and is ahead of {survival['ahead of']}. "
-        "strata was designed on some of these cohorts, and `ensemble` includes it. On the other cohorts, "
-        f"strata's mean adjusted Rand index is {unseen}."
+        "strata was designed on some of these cohorts, and `ensemble` includes it, so judge it by the "
+        "others. Counting related cohorts as one family, and with 1 for perfect agreement with the known "
+        f"subtypes, strata's mean adjusted Rand index is {unseen}."
     )
 
 
@@ -112,8 +116,7 @@ def main() -> None:
     parts = [OPENING]
     for source, title in TITLES.items():
         own = claims[claims["source"] == source]
-        tally = ", ".join(f"{count} {verdict}" for verdict, count in own["verdict"].value_counts().items())
-        parts += [f"## {title}", f"{tally}."]
+        parts += [f"## {title}", tally(source, own["verdict"])]
         if source == "stratabench":
             parts += [OWN_TARGETS, claims_table(own[own["verdict"] == "missed"], "Target")]
         else:

@@ -6,6 +6,7 @@ pages:
     - docs/benchmark-your-method
     - docs/reproduce-a-paper
   Your cohort:
+    - docs/which-method
     - docs/your-own-cohort
     - docs/file-formats
     - docs/named-formats
@@ -15,7 +16,6 @@ pages:
     - docs/report
     - docs/validation
   Benchmarks:
-    - docs/which-method
     - docs/comparing-methods
     - docs/adding-a-method
     - docs/cohorts

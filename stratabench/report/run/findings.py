@@ -121,11 +121,12 @@ def _arranged(published: Published) -> list[Block]:
         return [*blocks, *section]
     if blocks and not isinstance(blocks[0], Heading):
         blocks.insert(0, Heading("Measurements"))
-    tallies = (_tally(str(source), own["verdict"]) for source, own in frame.groupby("source", sort=False))
+    tallies = (tally(str(source), own["verdict"]) for source, own in frame.groupby("source", sort=False))
     return [Answer(" ".join(tallies)), *section, *blocks]
 
 
-def _tally(source: str, verdicts: pd.Series) -> str:
+def tally(source: str, verdicts: pd.Series) -> str:
+    """A sentence that counts the verdicts on one paper, or on our own targets."""
     whose = (
         counted(len(verdicts), "target") + " of our own"
         if source == "stratabench"
