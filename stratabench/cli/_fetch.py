@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stratabench import catalog
-from stratabench.datasets.families import cohorts_at_hand, families
+from stratabench.datasets.families import cohorts_at_hand, cohorts_of_family, families
 from stratabench.datasets.named import BUNDLED, data_folder, named_cohorts
 from stratabench.datasets.recipe import fetchable_cohorts
 from stratabench.errors import InputError, some_of
@@ -18,9 +18,9 @@ def command(
         list[str],
         typer.Argument(
             metavar="NAME...",
-            help="Cohorts that `stratabench list` shows, or `suite` for the whole suite. `tcga [CANCER]...` "
-            "is the ten-cancer benchmark of Rappoport & Shamir 2018: aml, bic, coad, gbm, kirc, lihc, lusc, "
-            "skcm, ov, sarc; or all.",
+            help="Cohorts that `stratabench list` shows, a family such as hgsoc, or `suite` for the whole "
+            "suite. `tcga [CANCER]...` is the ten-cancer benchmark of Rappoport & Shamir 2018: aml, "
+            "bic, coad, gbm, kirc, lihc, lusc, skcm, ov, sarc; or all.",
         ),
     ],
     origin: Annotated[
@@ -47,6 +47,7 @@ def _fetch_by_recipe(given: list[str], origin: str | None, parent: Path) -> None
     from stratabench.datasets.stamps import is_as_built
 
     recipes, suite, at_hand = fetchable_cohorts(), families(), cohorts_at_hand()
+    given = [cohort for name in given for cohort in cohorts_of_family(name) or [name]]
     known = {*recipes, *suite, *at_hand, "suite"}
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"{catalog.unknown('cohort', unknown[0], known)} `stratabench list` shows them all.")

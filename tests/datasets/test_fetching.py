@@ -192,6 +192,11 @@ def test_the_suite_goes_on_past_a_missing_source_and_a_failing_recipe(site, caps
     assert "Did you mean 'north'" in call(capsys, "fetch", "norht").err
 
 
+def test_a_familys_name_fetches_its_cohorts(site, capsys):
+    assert call(capsys, "fetch", "compass").code == 0
+    assert cohorts_in(site) == ["east", "north", "south"]
+
+
 def test_an_outdated_cohort_is_noticed_and_renewed(site, capsys):
     call(capsys, "fetch", "north")
     load_cohort("north")
