@@ -9,7 +9,7 @@ from stratabench.numerics.random import stream
 from stratabench.transfer.reference import Reference, principal_axes, without
 from stratabench.transfer.ridge import Discriminant, fit_discriminant
 
-_CANDIDATES = 2000
+_CANDIDATES, _BLOCKS = 2000, 10
 _LIKE_TRAINING = 20  # Half of the candidate mixes are as near the training mix as 20 of its patients'.
 _LIKE_LOG_ODDS = 1  # In favour of that half.
 # The subtypes' separation, new over training. Noise lowers it, and features that were chosen on the training
@@ -107,14 +107,24 @@ def _shape_evidence(centred: np.ndarray, scorer: Discriminant, candidates: _Cand
     means, products = mixes @ centres, scores @ centres.T
     offsets = separations[:, None] ** 2 * (means @ centres.T - np.sum(centres**2, axis=1) / 2)
     offsets += np.log(mixes + 1e-9)
-    logs = products.T[:, None, :] * (separations / stretches)[:, None] + offsets.T[:, :, None]
+    mixture = _mean_log_sums(products, separations / stretches, offsets)
     means *= separations[:, None]
-    top = logs.max(axis=0)
-    mixture = np.mean(top + np.log(np.exp(logs - top).sum(axis=0)), axis=1)
     lengths = np.mean(np.sum(scores**2, axis=1)) / stretches**2 + np.sum(means**2, axis=1)
     lengths += 2 * means @ scores.mean(axis=0) / stretches
     per_patient = mixture - lengths / 2 - centres.shape[1] * np.log(stretches)
     return per_patient * n * _MOST_EVIDENCE / (n + _MOST_EVIDENCE)
+
+
+def _mean_log_sums(products: np.ndarray, factors: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """For each candidate, the patients' mean of log sum exp(factor * product + offset) over the subtypes."""
+    by_subtype, means = products.T.astype(np.float32, order="C")[:, None], []
+    for block in np.array_split(np.arange(len(factors)), _BLOCKS):  # Each stays in the processor's cache.
+        logs = by_subtype * factors[block, None].astype(np.float32)
+        logs += offsets[block].T[:, :, None].astype(np.float32)
+        logs -= (top := logs.max(axis=0))
+        top += np.log(np.exp(logs, out=logs).sum(axis=0))
+        means.append(top.mean(axis=1, dtype=float))
+    return np.concatenate(means)
 
 
 def _level_evidence(

@@ -4,6 +4,8 @@ An ID alone proves nothing, since many studies number their patients from 1.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from sklearn.utils.extmath import randomized_svd
 from stratabench.cohort import Endpoint, categorical_columns
 from stratabench.numerics.copula import normal_scores
 from stratabench.numerics.features import evenly_spaced, standardise
+from stratabench.numerics.ranks import rank_rows
 from stratabench.transfer.reference import unit_rows
 
 DISCOVERY = "the discovery cohort"
@@ -30,7 +33,56 @@ _NARROW, _ANCHORS, _ROUNDS = 100, 8, 4
 _CAUTION = 0.75  # Real patients crowd in places, as if they had only this share of their dimensions.
 
 
-class Records(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Readings:
+    """Some features of one cohort, in the forms that are the same whichever cohort it is compared with."""
+
+    values: np.ndarray
+
+    @cached_property
+    def ties(self) -> np.ndarray:
+        """For each cell, the number of patients with its value; all of them where it is missing."""
+        ranks, n = rank_rows(self.values.T).centred, len(self.values)
+        cells = (2 * ranks).astype(int) + n + 2 * n * np.arange(len(ranks))[:, None]
+        is_known = ~np.isnan(self.values.T)
+        return np.where(is_known, np.bincount(cells.ravel(), is_known.ravel())[cells], n).T
+
+    @cached_property
+    def piles(self) -> np.ndarray:
+        """The share of each feature's commonest value."""
+        is_known = ~np.isnan(self.values)
+        return self.ties.max(axis=0, where=is_known, initial=0) / np.maximum(is_known.sum(axis=0), 1)
+
+    @cached_property
+    def coincidences(self) -> np.ndarray:
+        """For each patient, how many are expected to have all the same values by chance."""
+        return len(self.values) * np.prod(self.ties / len(self.values), axis=1)
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.nanmean(self.values, axis=0), np.nanstd(self.values, axis=0) + 1e-12
+
+    def on_scale_of(self, other: "_Readings") -> np.ndarray:
+        mean, deviation = other.moments
+        scaled = (self.values - mean) / deviation
+        scaled[np.isnan(scaled)] = 0
+        return scaled
+
+    @cached_property
+    def on_own_scale(self) -> np.ndarray:
+        return self.on_scale_of(self)
+
+    @cached_property
+    def standardised(self) -> np.ndarray:
+        return standardise(self.on_own_scale)
+
+    @cached_property
+    def normal(self) -> np.ndarray:
+        return (normal_scores(self.values) * np.sqrt(len(self.values))).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
     """What tells a cohort's patients apart.
 
     Attributes
@@ -45,6 +97,20 @@ class Records(NamedTuple):
     tables: Mapping[str, pd.DataFrame]
     people: pd.Series
     endpoints: tuple[Endpoint, ...] = ()
+    _kept: dict[tuple[str, bool], tuple[pd.Index, _Readings]] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def outcomes(self) -> list[pd.Series]:
+        """For each endpoint, each sample's time and event as one number."""
+        tables = (endpoint.table for endpoint in self.endpoints if endpoint.kind != "binary")
+        return [table["time"].round(3) * np.where(table["event"], 1, -1) for table in tables]
+
+    def readings(self, view: str, columns: pd.Index, *, are_chosen: bool = False) -> _Readings:
+        """The last of each view are kept, before and after a choice of columns, for the next comparison."""
+        known = (own for key, (names, own) in self._kept.items() if key[0] == view and names.equals(columns))
+        found = next(known, None) or _Readings(self.tables[view][columns].to_numpy(dtype=float))
+        self._kept[view, are_chosen] = columns, found
+        return found
 
 
 class Met(NamedTuple):
@@ -102,9 +168,9 @@ def repeats(new: Records, earlier: Records) -> pd.Series:
     time and event of an endpoint, and who is most alike in the measurements.
     """
     found, nearest = [], []
-    for name, table in new.tables.items():
+    for name in new.tables:
         if name in earlier.tables:
-            for pairs, chances in _nearest(table, earlier.tables[name]):
+            for pairs, chances in _nearest(new, earlier, name):
                 nearest.append(pairs)
                 found.append(pairs[stats.false_discovery_control(chances) <= _FALSE_SHARE])
             found += _equal_records(new, earlier, name)
@@ -130,28 +196,27 @@ def namesakes(new: Records, earlier: Records) -> pd.Series:
     return pd.Series(found, dtype=object).dropna()
 
 
-def _nearest(new: pd.DataFrame, earlier: pd.DataFrame) -> Iterator[tuple[pd.Series, np.ndarray]]:
+def _nearest(new: Records, earlier: Records, view: str) -> Iterator[tuple[pd.Series, np.ndarray]]:
     """In each of a few spaces: each sample's nearest earlier one, and the chance of a stranger that near.
 
     Among points in D dimensions, the first neighbour is t times as far as the third with a chance of about
     2 t^D. The ratios of further neighbours, which no repeat disturbs, give D (Levina and Bickel's estimate).
     """
-    columns = new.columns[~categorical_columns(new)].intersection(
-        earlier.columns[~categorical_columns(earlier)], sort=False
+    table, other = new.tables[view], earlier.tables[view]
+    columns = table.columns[~categorical_columns(table)].intersection(
+        other.columns[~categorical_columns(other)], sort=False
     )
-    columns = columns[evenly_spaced(len(columns), _MOST_FEATURES)] if len(columns) else columns
-    if len(earlier) < _FEWEST_PATIENTS or new.empty:
+    if len(other) < _FEWEST_PATIENTS or table.empty or len(columns) < _FEWEST_FEATURES:
         return
-    first, second = (table[columns].to_numpy(dtype=float) for table in (earlier, new))
-    ties = 1 + stats.rankdata(first, "max", axis=0, nan_policy="omit")
-    ties = np.nan_to_num(ties - stats.rankdata(first, "min", axis=0, nan_policy="omit"), nan=len(first))
-    piles = np.where(np.isnan(first), 0, ties).max(axis=0) / np.maximum((~np.isnan(first)).sum(axis=0), 1)
-    usable = (piles > 0) & (piles <= _PILED) & ~np.isnan(second).all(axis=0)
-    if usable.sum() < _FEWEST_FEATURES:
+    columns = columns[evenly_spaced(len(columns), _MOST_FEATURES)]
+    piles, is_missing = earlier.readings(view, columns).piles, np.isnan(new.readings(view, columns).values)
+    columns = columns[(piles > 0) & (piles <= _PILED) & ~is_missing.all(axis=0)]
+    if len(columns) < _FEWEST_FEATURES:
         return
+    first, second = (records.readings(view, columns, are_chosen=True) for records in (earlier, new))
     # A few whole numbers, such as age and a count of nodes, can be equal in strangers.
-    coincidences = len(first) * np.prod(ties[:, usable] / len(first), axis=1)
-    for known, own, caution in _spaces(first[:, usable], second[:, usable]):
+    coincidences = first.coincidences
+    for known, own, caution in _spaces(first, second):
         distances, places = _neighbours(known, own)
         distances = distances + 1e-6 * np.linalg.norm(known, axis=1).mean()
         steps = np.log(distances[:, _FAR - 1] / distances[:, _NEAR - 1]).mean()
@@ -159,22 +224,21 @@ def _nearest(new: pd.DataFrame, earlier: pd.DataFrame) -> Iterator[tuple[pd.Seri
         chances = 2 * (distances[:, 0] / distances[:, _NEAR - 1]) ** (caution * dimensions)
         chances *= np.bincount(places[:, 0])[places[:, 0]]  # Whoever is nearest to many is merely central.
         yield (
-            pd.Series(earlier.index[places[:, 0]], new.index, object),
+            pd.Series(other.index[places[:, 0]], table.index, object),
             np.minimum(np.maximum(chances, coincidences[places[:, 0]]), 1),
         )
 
 
-def _spaces(earlier: np.ndarray, new: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
+def _spaces(earlier: _Readings, new: _Readings) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
     """Both cohorts, with the caution that is due: for a copied row, a rescaled one, and a second assay."""
-    mean, deviation = np.nanmean(earlier, axis=0), np.nanstd(earlier, axis=0) + 1e-12
-    first = np.nan_to_num((earlier - mean) / deviation)
-    yield first, np.nan_to_num((new - mean) / deviation), _CAUTION / 2
-    if len(new) < _FEWEST_PATIENTS:
+    first = earlier.on_own_scale
+    yield first, new.on_scale_of(earlier), _CAUTION / 2
+    if len(new.values) < _FEWEST_PATIENTS:
         return
-    second = standardise(np.nan_to_num(new - np.nanmean(new, axis=0)))
+    second = new.standardised
     yield first, _anchored(first, second) if first.shape[1] < _NARROW else second, _CAUTION / 2
     if first.shape[1] >= _WIDE:  # What many patients share says nothing about who is who.
-        both = np.vstack([normal_scores(own) * np.sqrt(len(own)) for own in (earlier, new)])
+        both = np.vstack([earlier.normal, new.normal])
         axes = randomized_svd(both, min(_MOST_FACTORS, min(both.shape) // 10), random_state=0)[2]
         rest = unit_rows(both - both @ axes.T @ axes)
         yield rest[: len(first)], rest[len(first) :], _CAUTION
@@ -199,18 +263,14 @@ def _neighbours(earlier: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.nd
     return NearestNeighbors(n_neighbors=_FAR, algorithm="brute").fit(earlier).kneighbors(new)
 
 
-def _outcomes(records: Records) -> Iterator[pd.Series]:
-    """For each endpoint, each sample's time and event as one number."""
-    for endpoint in records.endpoints:
-        if endpoint.kind != "binary":
-            yield endpoint.table["time"].round(3) * np.where(endpoint.table["event"], 1, -1)
-
-
 def _with_equal_outcomes(pairs: pd.Series, new: Records, earlier: Records) -> Iterator[pd.Series]:
-    for own in _outcomes(new):
-        for other in _outcomes(earlier):
-            both = pairs[pairs.index.isin(own.index) & pairs.isin(other.index)]
-            first, second = own.loc[both.index], other.loc[both]
+    for own in new.outcomes:
+        for other in earlier.outcomes:
+            first, second = own.reindex(pairs.index), other.reindex(pairs)
+            if not np.any(first.to_numpy() == second.to_numpy()):
+                continue
+            is_known = first.notna().to_numpy() & second.notna().to_numpy()
+            both, first, second = pairs[is_known], first[is_known], second[is_known]
             chance = first.value_counts(normalize=True).mul(second.value_counts(normalize=True)).sum()
             yield _beyond_chance(both, first.to_numpy() == second.to_numpy(), max(chance, 1 / len(other)))
 
@@ -234,8 +294,10 @@ def _equal_records(new: Records, earlier: Records, view: str) -> Iterator[pd.Ser
         return
     columns = columns[evenly_spaced(len(columns), _NARROW)]
     keys = [pd.util.hash_pandas_object(table[columns], index=False) for table in tables]
-    for own in _outcomes(new):
-        for other in _outcomes(earlier):
+    if not keys[0].isin(keys[1]).any():
+        return
+    for own in new.outcomes:
+        for other in earlier.outcomes:
             first, second = (
                 pd.concat({"values": key, "outcome": outcome}, axis=1, join="inner")
                 .rename_axis("id")
