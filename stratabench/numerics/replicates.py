@@ -37,11 +37,15 @@ class Replicates(NamedTuple):
     support: dict[int, float]
 
     @classmethod
-    def of(cls, points: np.ndarray, rows: np.ndarray) -> Self:
+    def of(cls, points: np.ndarray, rows: np.ndarray, most_halves: int | None = None) -> Self:
         points = points[:, :_SEARCHED_AXES]
         searched, n = points[rows].astype(np.float32), len(rows)
         # The draws are always the same, and go by rank, so the result depends on the data alone.
-        draws = stream(0, "halves").random((min(_MOST_HALVES, _PATIENTS_IN_ALL // n) // 2, n)).argsort()
+        draws = (
+            stream(0, "halves")
+            .random((min(most_halves or _MOST_HALVES, _PATIENTS_IN_ALL // n) // 2, n))
+            .argsort()
+        )
         shuffled, size = searched[:, 0].argsort()[draws], (n + 1) // 2
         halves = np.stack([shuffled[:, :size], shuffled[:, -size:]], axis=1).reshape(-1, size)
         most = min(max(n // PATIENTS_PER_AXIS, 2), _MOST_CLUSTERS)

@@ -1,7 +1,7 @@
 """Bringing the studies of a joined cohort to one scale, each at its own mix of subtypes.
 
 Standardising each study would give them all one mix, and so invent a subtype in a study that lacks it.
-Here each is aligned to the others as `predict` aligns a new cohort, in turn with a provisional clustering.
+Here each is aligned to the others as `predict` aligns a new cohort, with the help of provisional subtypes.
 """
 
 from collections.abc import Collection, Mapping
@@ -10,25 +10,25 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_rand_score
 
 from stratabench.cohort import NOISE, Views
-from stratabench.methods import Strata
-from stratabench.numerics.features import evenly_spaced, principal_scores
+from stratabench.numerics.centroids import on_sphere
+from stratabench.numerics.embedding import ReducedViews
+from stratabench.numerics.features import evenly_spaced
 from stratabench.numerics.own_axes import without_own_axes
-from stratabench.prepare import prepared
+from stratabench.numerics.replicates import Replicates
+from stratabench.prepare import one_per_subject, prepared
 from stratabench.transfer.comparability import is_centred
 from stratabench.transfer.mix import estimate_mix
 from stratabench.transfer.reference import Reference
-from stratabench.transfer.ridge import indicators
+from stratabench.transfer.shifted_mixture import ShiftedMixture
 
 Joined = TypeVar("Joined", bound=Views)
 
-_WORKING_FEATURES, _REFERENCES = 1000, 400
-_MOST_ROUNDS, _SETTLED = 4, 0.9  # The rounds end when two clusterings reach this adjusted Rand index.
+_WORKING_FEATURES, _REFERENCES = 1000, 200
 _FEWEST_IN_SUBTYPE = 5
-_SWEEPS, _STEPS = 10, 30
+_SWEEPS, _HALVES = 10, 32
+_FAINTER = 0.9  # Times the edge of noise. Standardising weakens an axis on which the studies' mixes differ.
 
 
 class _Scales(NamedTuple):
@@ -117,26 +117,26 @@ class _Assay:
         values = self.scales.at_levels_of(self.largest).applied(self.table.to_numpy(), self.studies)
         return pd.DataFrame(values, self.table.index, self.table.columns)
 
-    def realign(self, labels: pd.Series) -> None:
-        """Move each study to its estimated mix of these subtypes, and let it settle among the others."""
-        given = pd.factorize(labels.reindex(self.table.index, fill_value=NOISE), sort=True)[0]
-        if not given.any():
-            return
-        values = self.table.to_numpy()
-        common = without_own_axes(self.scales.applied(values, self.studies), self.studies)
-        mixes = np.array([self._estimated_mix(study, common, given) for study in range(len(self.names))])
-        points = principal_scores(np.nan_to_num(common - np.nanmean(common, axis=0)), given.max())
-        centres = _means(points, given)
-        points += (mixes @ centres - _means(points, self.studies))[self.studies]
-        self.labels = _settled(points, centres, self.studies)
-        self.scales = _Moments.of(values, self.studies, self.labels).scales()
+    def estimated_mixes(self, labels: pd.Series) -> pd.DataFrame:
+        """By study and subtype, from these provisional subtypes of some of the patients."""
+        common = without_own_axes(self.scales.applied(self.table.to_numpy(), self.studies), self.studies)
+        given = labels.reindex(self.table.index, fill_value=NOISE).to_numpy()
+        mixes = [
+            self._estimated_mix(study, common, given, labels.max() + 1) for study in range(len(self.names))
+        ]
+        return pd.DataFrame(mixes, self.names)
 
-    def _estimated_mix(self, study: int, common: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """As `predict` would estimate it, had the other studies been the training cohort."""
-        is_own, k = self.studies == study, labels.max() + 1
-        known = np.flatnonzero(np.bincount(labels[~is_own], minlength=k) >= _FEWEST_IN_SUBTYPE)
+    def take(self, labels: pd.Series) -> None:
+        """Find the scales at these subtypes. The patients who have none are one more."""
+        self.labels = pd.factorize(labels.reindex(self.table.index, fill_value=NOISE), sort=True)[0]
+        self.scales = _Moments.of(self.table.to_numpy(), self.studies, self.labels).scales()
+
+    def _estimated_mix(self, study: int, common: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+        """As `predict` would estimate it, had the other studies been the training cohort. It may be NaN."""
+        is_own = self.studies == study
+        known = np.flatnonzero(np.bincount(labels[~is_own & (labels != NOISE)]) >= _FEWEST_IN_SUBTYPE)
         if len(known) < 2:
-            return np.bincount(labels[is_own], minlength=k) / is_own.sum()
+            return np.full(k, np.nan)
         rows = np.flatnonzero(~is_own & np.isin(labels, known))
         rows = rows[np.lexsort((common[rows, 0], labels[rows]))][evenly_spaced(len(rows), _REFERENCES)]
         training = pd.DataFrame(common[rows])
@@ -152,29 +152,12 @@ class _Assay:
         return np.bincount(np.unique(labels[rows]), estimate_mix(reference, own, centred=centred).shares, k)
 
 
-def _means(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    members = indicators(groups)
-    return members.T @ points / members.sum(axis=0)[:, None]
-
-
-def _settled(points: np.ndarray, centres: np.ndarray, studies: np.ndarray) -> np.ndarray:
-    """The labels of k-means in which each study may also shift.
-
-    Without it, a study that a wrong estimate has moved aside would become a subtype of its own.
-    """
-    for _ in range(_STEPS):
-        labels = np.unique(cdist(points, centres).argmin(axis=1), return_inverse=True)[1]
-        centres = _means(points, labels)
-        points = points - _means(points - centres[labels], studies)[studies]
-    return labels
-
-
-def aligned(views: Joined, names: Collection[str], rounds: int = _MOST_ROUNDS) -> Joined:
+def aligned(views: Joined, names: Collection[str]) -> Joined:
     """Align the named tables, in place, at the levels of the largest study that has each."""
     assert views.studies is not None
     assays = {name: _Assay.of(views[name], views.studies) for name in names}
     if assays:
-        _find_mixes(views, assays, rounds)
+        _find_subtypes(views, assays)
     tables, offsets, units = dict(views.tables), {}, {}
     for name, assay in assays.items():
         table = tables[name]
@@ -187,15 +170,33 @@ def aligned(views: Joined, names: Collection[str], rounds: int = _MOST_ROUNDS) -
     return replace(views, tables=tables, offsets=offsets, units=units)
 
 
-def _find_mixes(views: Views, assays: Mapping[str, _Assay], rounds: int) -> None:
-    """The best partition serves even where it fails the test: standardising can hide real subtypes."""
-    last = None
-    for _ in range(rounds):
-        tables = {**views.tables, **{name: assay.aligned() for name, assay in assays.items()}}
-        ready = prepared(replace(views, tables=tables), as_read=True)
-        labels = Strata(min_clusters=2).for_refits().fit(ready).labels_
-        if last is not None and adjusted_rand_score(last, labels) > _SETTLED:
-            return
+def _find_subtypes(views: Views, assays: Mapping[str, _Assay]) -> None:
+    """Give each assay provisional subtypes, also where no test would: standardising can hide real ones."""
+    assert views.studies is not None
+    tables = {**views.tables, **{name: assay.aligned() for name, assay in assays.items()}}
+    ready = prepared(replace(views, tables=tables), as_read=True)
+    reduced = ReducedViews.of(ready, counted=one_per_subject(ready.patients, ready))
+    if not reduced.has_signal:
+        return
+    spectra = [own._replace(edge=_FAINTER * own.edge) for own in reduced.spectra]
+    embedding = reduced._replace(spectra=spectra).embedding()
+    patients = ready.patients[embedding.rows]
+    codes, names = pd.factorize(views.studies[patients].astype(object), sort=True)
+    mixture = ShiftedMixture.of(embedding.points, codes)
+    if has_gaps := mixture.has_gaps(fit := mixture.best(), embedding.steps):
+        labels = fit.labels
         for assay in assays.values():
-            assay.realign(labels)
-        last = labels
+            assay.take(pd.Series(labels, patients))
+    else:  # The shapes of overlapping subtypes tell too little, and the search finds tails and outliers.
+        labels = Replicates.of(on_sphere(embedding.points), embedding.searched, _HALVES).best_partitions()[0]
+    fit = mixture.at(labels)
+    estimates = pd.concat([assay.estimated_mixes(pd.Series(labels, patients)) for assay in assays.values()])
+    mixes = (
+        estimates.groupby(level=0)
+        .mean()
+        .reindex(names)
+        .fillna(pd.DataFrame(mixture.mixes(fit.chances), names))
+    )
+    fit = (mixture.matched if has_gaps else mixture.settled)(fit, mixes.to_numpy())
+    for assay in assays.values():
+        assay.take(pd.Series(fit.labels, patients))

@@ -88,11 +88,16 @@ class Model:
     risk: np.ndarray | None = None
 
     @classmethod
-    def of(cls, fit: Fit, seen: PreparedViews, reading: Mapping[str, Any] | None = None) -> Self:
-        """Learn the model of a fit's groups, from the views that it saw and the settings that read them."""
+    def of(
+        cls, fit: Fit, seen: PreparedViews, reading: Mapping[str, Any] | None = None, most: int | None = None
+    ) -> Self:
+        """Learn the model of a fit's groups, from the views that it saw and the settings that read them.
+
+        `most` lowers the number of reference patients.
+        """
         ordered = seen.sorted()
         in_order = ordered.patients
-        labels = references(fit.groups[in_order[in_order.isin(fit.groups.index)]], fit.seed)
+        labels = references(fit.groups[in_order[in_order.isin(fit.groups.index)]], fit.seed, most)
         plan, people = _plan(seen, fit.params), people_of(labels.index, seen)
         views: dict[str, Profiles | Neighbours] = {}
         for name, table in _tables(ordered, plan).items():
@@ -269,15 +274,15 @@ def risk_of(fit: Fit, patients: pd.Index) -> np.ndarray | None:
     return fit.patient_details.loc[patients, RISK].to_numpy(float) if RISK in fit.patient_details else None
 
 
-def references(labels: pd.Series, seed: int) -> pd.Series:
+def references(labels: pd.Series, seed: int, most: int | None = None) -> pd.Series:
     """The clustered patients; of very many, a sample that leaves small clusters whole."""
-    labels = labels[labels != NOISE]
-    if len(labels) <= MOST_REFERENCES:
+    labels, most = labels[labels != NOISE], most or MOST_REFERENCES
+    if len(labels) <= most:
         return labels
     shuffled = labels.iloc[stream(seed, "references").permutation(len(labels))]
     groups = shuffled.groupby(shuffled.to_numpy())
-    quota = groups.transform("size") * MOST_REFERENCES / len(labels)
-    return shuffled[groups.cumcount() < np.maximum(quota, min(30, MOST_REFERENCES / groups.ngroups))]
+    quota = groups.transform("size") * most / len(labels)
+    return shuffled[groups.cumcount() < np.maximum(quota, min(30, most / groups.ngroups))]
 
 
 def _plan(views: Views, params: dict[str, Any]) -> SlopePlan | None:

@@ -18,21 +18,29 @@ from stratabench.fitting.fit import Fit, fit_method
 from stratabench.fitting.request import Request
 from stratabench.numerics.features import evenly_spaced
 from stratabench.numerics.regression import fit_logistic
-from stratabench.prepare.subjects import people_of
+from stratabench.prepare.subjects import one_per_subject, people_of
 from stratabench.subtypes.result import Result
 from stratabench.system.workers import ordered_map
 from stratabench.transfer.joint_alignment import aligned
 from stratabench.transfer.model import Model
 from stratabench.validation.discovery import Discovery
-from stratabench.validation.evidence import FEWEST_PATIENTS, PATTERN, REPLICATES, TOO_FEW
+from stratabench.validation.evidence import (
+    FEWEST_PATIENTS,
+    PATTERN,
+    REPLICATES,
+    TOO_FEW,
+    marker_values,
+    subtype_evidence,
+    verdicts_of,
+)
 from stratabench.validation.prognosis import COLUMNS, POOLED, against_the_rest, pooled, stacked
-from stratabench.validation.study import validate
+from stratabench.validation.study import clustered_afresh
 
 ABSENT, NOT_IN_OTHERS, NOT_TESTED = "absent", "not found in the others", "not tested"
 FOUND = (REPLICATES, PATTERN)
 LEAST_JACCARD, ABSENT_SHARE = 0.6, 0.05
 MOST_REFITTED = 800  # Patients, as in the refits that measure stability.
-_FEWEST_SAMPLED = 30
+_FEWEST_SAMPLED, _REFERENCES = 30, 400
 _STATISTICS = ["marker_r", "marker_p", "separation_p", "gap_p", "fresh_kappa"]
 _COLUMNS = [STUDY, "cluster", "patients", "share", "verdict", "jaccard", *_STATISTICS, "k", "ari", "note"]
 
@@ -85,10 +93,7 @@ def _left_out(result: Result, study: str) -> pd.DataFrame:
 
 
 def _aligned_anew(views: PreparedViews, studies: pd.Series) -> PreparedViews:
-    """A sample of these patients, aligned from their own scales: the study left out had a say in the first.
-
-    One round of the alignment does most of its work, at a third of its cost.
-    """
+    """A sample of these patients, aligned anew: the study left out had a say in the first alignment."""
     rows = [
         own.index[evenly_spaced(len(own), max(len(own) * MOST_REFITTED // len(studies), _FEWEST_SAMPLED))]
         for _, own in studies.groupby(studies, observed=True)
@@ -96,7 +101,7 @@ def _aligned_anew(views: PreparedViews, studies: pd.Series) -> PreparedViews:
     sample = views.restrict(pd.Index([]).append(rows))
     tables = {name: sample.unaligned(name) for name in sample.tables}
     assays = [name for name in tables if name in sample.offsets and len(rows) > 1]
-    return aligned(replace(sample, tables=tables), assays, rounds=1)
+    return aligned(replace(sample, tables=tables), assays)
 
 
 def _tested(result: Result, seen: PreparedViews, own: pd.Series, clusters: pd.Index) -> pd.DataFrame:
@@ -108,12 +113,35 @@ def _tested(result: Result, seen: PreparedViews, own: pd.Series, clusters: pd.In
     if len(sizes) < 2 or not is_matched.any():
         return table.assign(verdict=NOT_IN_OTHERS)
     about = result.cohort.name, fit.method, dict(fit.settings), fit.k, fit.seed, sizes
-    found = Discovery(Model.of(fit, seen), *about, stacked([], ["endpoint", *COLUMNS]))
-    patients = Cohort(_on_own_scale(result.views.restrict(own.index)))
-    (evidence,) = validate(found, patients, adjust="none", seed=fit.seed).cohorts.values()
-    table = table.join(evidence.replication.set_index("cluster")[["verdict", *_STATISTICS]], on="match")
+    model = Model.of(fit, seen, most=_REFERENCES)
+    found = Discovery(model, *about, stacked([], ["endpoint", *COLUMNS]))
+    assigned, evidence = _validated(found, result.views.restrict(own.index))
+    table = table.join(evidence.reindex(columns=["verdict", *_STATISTICS]), on="match")
     verdicts = table["verdict"].where(is_matched, NOT_IN_OTHERS)
-    return table.assign(verdict=verdicts, ari=agreement(evidence.tested, own).get("ari"))
+    return table.assign(verdict=verdicts, ari=agreement(assigned, own).get("ari"))
+
+
+def _validated(found: Discovery, study: PreparedViews) -> tuple[pd.Series, pd.DataFrame]:
+    """The study's assigned groups, and the evidence of `validate`.
+
+    Joining has settled already who occurs twice, and which views need alignment.
+    """
+    model, cohort, are_strata = found.model, Cohort(_on_own_scale(study)), found.names.continuum
+    placement = model.place(cohort, align="cohort" if study.frames.keys() <= study.offsets.keys() else "auto")
+    groups = model.assign_placed(placement).groups
+    groups = groups[one_per_subject(groups.index[groups != NOISE], study)]
+    known, new = marker_values(model, placement.views)
+    new = new[new.index.isin(groups.index)]
+    table = subtype_evidence(
+        known, model.labels, new, groups[new.index], are_strata=are_strata, seed=found.seed
+    )
+    # The study is clustered by itself only if a verdict turns on that.
+    could_replicate = verdicts_of(table, table.index, are_strata) == REPLICATES
+    if (undecided := could_replicate & (table["verdict"] != REPLICATES)).any():
+        _, fresh, found_afresh = clustered_afresh(found, cohort, groups, "none", [])
+        table = table.join(fresh)
+        table.loc[undecided & table.index.isin(found_afresh), "verdict"] = REPLICATES
+    return groups, table
 
 
 def _found_again(fit: Fit, seen: PreparedViews) -> Fit:
@@ -126,7 +154,7 @@ def _found_again(fit: Fit, seen: PreparedViews) -> Fit:
 
 
 def _on_own_scale(views: PreparedViews) -> Views:
-    """One study as a new cohort, which `validate` must align by itself."""
+    """One study as a new cohort, which the model must align by itself."""
     tables = {name: views.unaligned(name) for name in views.tables}
     scales: dict[str, Scale] = dict.fromkeys(tables, "as_is")
     return Views(tables, visits=views.visits, schedule=views.schedule, scales=scales, subjects=views.subjects)

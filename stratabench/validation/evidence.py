@@ -138,11 +138,19 @@ def subtype_evidence(
     table = in_group_proportion(new.fillna(0), centroids[present], labels, permutations=draws, seed=seed)
     table = table.join(separation_test(scorer, new, present, draws=draws, seed=seed).set_axis(clusters))
     table = table.assign(**{name: holm(table[name].to_numpy()) for name in ("marker_p", "separation_p")})
+    table = table[_STATISTICS].reindex(clusters)
+    table.insert(
+        0, "verdict", np.where(present, verdicts_of(table, found_afresh, are_strata), TOO_FEW).astype(object)
+    )
+    return table
+
+
+def verdicts_of(table: pd.DataFrame, found_afresh: Collection[int], are_strata: bool) -> np.ndarray:
+    """From the statistics of `subtype_evidence`, which describes the other arguments."""
     agrees = table["marker_r"] >= LEAST_AGREEMENT
     apart = table[["separation_p", "border_p"]].max(axis=1) <= LEVEL
     found = [
         agrees & apart & ((table["gap_p"] <= LEVEL) | table.index.isin(found_afresh)) & (not are_strata),
         agrees & (table["marker_p"] <= LEVEL),
     ]
-    table["verdict"] = np.select(found, [REPLICATES, PATTERN], NOT_FOUND)
-    return table[["verdict", *_STATISTICS]].reindex(clusters).fillna({"verdict": TOO_FEW})
+    return np.select(found, [REPLICATES, PATTERN], NOT_FOUND)

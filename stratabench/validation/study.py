@@ -137,7 +137,9 @@ class _Study:
         notes = [*placement.notes, *met.notes]
         if subset := cohort.account.subset:
             notes.append(f"Only its samples with {subset} were read.")
-        fresh, table, found_afresh = self._fresh(replace(cohort, views=batches.views), tested, notes)
+        fresh, table, found_afresh = clustered_afresh(
+            self.found, replace(cohort, views=batches.views), tested, self.adjust, notes
+        )
         table = subtype_evidence(
             known,
             model.labels,
@@ -198,42 +200,41 @@ class _Study:
         batches = across_batches(data, self.adjust, assign)
         return *tries[-1], batches
 
-    def _fresh(
-        self, cohort: Cohort, tested: pd.Series, notes: list[str]
-    ) -> tuple[pd.Series, pd.DataFrame, pd.Index]:
-        """The cohort clustered by itself as the discovery was, or else into as many groups.
-
-        With those clusters come their agreement with each subtype, and the subtypes that they find again.
-        """
-        found, spec = self.found, self.found.fresh_method
-        settings, k = (found.settings, found.k) if spec.name == found.method else ({}, len(found.sizes))
-        request = Request(spec, settings, k, found.seed)
-        landmark = found.model.landmark if cohort.views.visits is not None else None
-        blind = Cohort(cohort.views, metadata=cohort.metadata, technical=cohort.technical)
-        try:
-            with naming_the_method(request):
-                blind = with_baseline(blind, covariates_of(request.estimator()))
-                data = PreparedCohort(blind, landmark, adjust="auto" if self.adjust == "auto" else "none")
-                fit = fit_across_batches(request, data)
-        except InputError as error:
-            notes.append(f"It was not clustered afresh. {error}")
-            return (nobody := pd.Series(dtype=int)), fresh_agreement(tested, nobody), pd.Index([])
-        if removed := tuple(fit.preparation.removed):
-            notes.append(
-                f"Its fresh clusters mostly followed {some_of(removed)}, and were found without that."
-            )
-            data = data.adjusted(removed)
-        table = fresh_agreement(tested, fit.groups)
-        alike = table.index[table["fresh_kappa"] >= LEAST_KAPPA]
-        # Two cohorts without subtypes are cut alike along their main gradient.
-        is_claimed = len(alike) and (fit.structure or structure(data.views, fit.groups)).claimed
-        return fit.groups, table, alike if is_claimed else alike[:0]
-
     def _discovery_records(self) -> Records:
         """The whole cohort if it is at hand, and otherwise the model's references, who have no IDs."""
         if (cohort := self.found.cohort) is not None:
             return _records(self._as_given(cohort), cohort)
         return self.found.model.records()
+
+
+def clustered_afresh(
+    found: Discovery, cohort: Cohort, tested: pd.Series, adjust: Adjust, notes: list[str]
+) -> tuple[pd.Series, pd.DataFrame, pd.Index]:
+    """The cohort clustered by itself as the discovery was, or else into as many groups.
+
+    With those clusters come their agreement with each subtype, and the subtypes that they find again.
+    """
+    spec = found.fresh_method
+    settings, k = (found.settings, found.k) if spec.name == found.method else ({}, len(found.sizes))
+    request = Request(spec, settings, k, found.seed)
+    landmark = found.model.landmark if cohort.views.visits is not None else None
+    blind = Cohort(cohort.views, metadata=cohort.metadata, technical=cohort.technical)
+    try:
+        with naming_the_method(request):
+            blind = with_baseline(blind, covariates_of(request.estimator()))
+            data = PreparedCohort(blind, landmark, adjust="auto" if adjust == "auto" else "none")
+            fit = fit_across_batches(request, data)
+    except InputError as error:
+        notes.append(f"It was not clustered afresh. {error}")
+        return (nobody := pd.Series(dtype=int)), fresh_agreement(tested, nobody), pd.Index([])
+    if removed := tuple(fit.preparation.removed):
+        notes.append(f"Its fresh clusters mostly followed {some_of(removed)}, and were found without that.")
+        data = data.adjusted(removed)
+    table = fresh_agreement(tested, fit.groups)
+    alike = table.index[table["fresh_kappa"] >= LEAST_KAPPA]
+    # Two cohorts without subtypes are cut alike along their main gradient.
+    is_claimed = len(alike) and (fit.structure or structure(data.views, fit.groups)).claimed
+    return fit.groups, table, alike if is_claimed else alike[:0]
 
 
 def _records(placement: Placement, cohort: Cohort) -> Records:
