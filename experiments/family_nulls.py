@@ -18,6 +18,7 @@ _LEVEL = 0.05
 _MOST_FEATURES = 500
 _FOLLOWS = 0.1  # The ARI with one study's split at which the clusters count as following it.
 _SPLIT, _LACKING, _REAL = "one study's split", "a subtype is lacking", "a published class is taken out"
+_WHOLE = "no class is taken out"
 
 
 def copulas(family: str, seed: int = 0) -> list[Cohort]:
@@ -57,6 +58,21 @@ def invented(trial: Trial) -> dict[str, float]:
             if own.max() > 0:
                 found[name] = (own[studies[own.index] == study] == own[truth == lacked].mode()[0]).mean()
     return found
+
+
+def strays(trial: Trial) -> dict[str, float]:
+    """With no class taken out: by study and class, the share of the study's other patients in its cluster."""
+    assert trial.cohort.labels is not None and trial.cohort.studies is not None
+    labels = trial.labels
+    truth, studies = trial.cohort.labels.iloc[:, 0][labels.index], trial.cohort.studies[labels.index]
+    return {
+        f"strays.{study}.{name}": share
+        for name, own in labels.groupby(truth, observed=True)
+        for study, share in (labels[truth != name] == own.mode()[0])
+        .groupby(studies, observed=True)
+        .mean()
+        .items()
+    }
 
 
 def publish(study: Study) -> Published:
@@ -111,13 +127,22 @@ def publish(study: Study) -> Published:
         measured = (
             f"{real['given'].mean():.0%}, against {real['given_if_standardised'].mean():.0%} if standardised"
         )
-        answer += f" Among the overlapping subtypes of hgsoc, the share is {measured}."
-        claim = "A published class that is taken out of hgsoc_tothill is given to few of its patients"
-        claims.append(_claim(claim, "under 5%", measured, real["given"].mean() < _LEVEL))
-        caption = "The same shares in hgsoc_tothill, without one of Verhaak's classes."
-        table = real[["data.lacked", "k", "given", "given_if_standardised"]].rename(
-            columns={"data.lacked": "class"}
+        whole = scores[scores["arm"] == _WHOLE].iloc[0]
+        cases = "strays." + real["data.study"] + "." + real["data.lacked"]
+        real = real.assign(given_if_kept=whole[cases].to_numpy(float))
+        answer += (
+            f" Among the overlapping subtypes of hgsoc, the share is {measured}. The clusters differ from "
+            f"the published classes at their borders, so {real['given_if_kept'].mean():.0%} of the same "
+            "patients are in that cluster even if the class is not taken out."
         )
+        claim = "A published class that is taken out of a study of hgsoc is given to few of its patients"
+        claims.append(_claim(claim, "under 5%", measured, real["given"].mean() < _LEVEL))
+        caption = (
+            "The same shares in a study of hgsoc, without one of Verhaak's classes. The alignment was "
+            "designed on hgsoc, so these are no independent test."
+        )
+        names = {"data.study": "study", "data.lacked": "class"}
+        table = real[[*names, "k", "given", "given_if_standardised", "given_if_kept"]].rename(columns=names)
         of_real = [Table("class_taken_out", caption, table.round(3))]
     return [
         Answer(answer),

@@ -20,17 +20,21 @@ sweeps:
   - &real
     arm: no subtypes, copulas of real cohorts
     data: stratabench.experiments.family_nulls.copulas
-    data.family: [hgsoc, glioma]
+    data.family: [hgsoc, glioma, ovarian]
     method: [strata]
     enrichment: []
     scores: [stratabench.experiments.family_nulls.invented]
-    seed: [7200, 7201, 7202]
-  - &split {<<: *none, arm: one study's split, data.artefact: [5, 10], seed: &five [7300, 7301, 7302, 7303, 7304]}
+    seed: [7200, 7201, 7202, 7203]
+  - &split {<<: *none, arm: one study's split, data.artefact: [5, 10], seed: [7300, 7301, 7302, 7303, 7304]}
   - {<<: *split, data.artefact: 10, data.k: 3}
-  - &lacking {<<: *none, arm: a subtype is lacking, data.lacking: 1, data.k: 3, data.separation: [5, 6, 8], seed: *five}
+  - &lacking {<<: *none, arm: a subtype is lacking, data.lacking: 1, data.k: 3, data.separation: [5, 6, 8],
+              seed: [7300, 7301, 7302, 7303, 7304, 7305, 7306, 7307, 7308, 7309,
+                     7310, 7311, 7312, 7313, 7314, 7315, 7316, 7317, 7318, 7319]}
   - {<<: *lacking, data.k: 2, data.separation: 6}
   - {<<: *real, arm: a published class is taken out, data: stratabench.experiments.family_nulls.without_class,
-     data.family: hgsoc, data.study: hgsoc_tothill, data.lacked: [MES, PRO], seed: 0}
+     data.family: hgsoc, data.study: [hgsoc_tothill, hgsoc_bonome], data.lacked: [MES, PRO, IMR, DIF], seed: 0}
+  - {arm: no class is taken out, data: hgsoc, patients: all, method: [strata], enrichment: [],
+     scores: [stratabench.experiments.family_nulls.strays]}
 quick:
   - &small {<<: *none, data.cohorts: 2, data.n: 40, data.features: 30, seed: 0}
   - {<<: *small, arm: one study's split, data.artefact: 10}

@@ -1,4 +1,8 @@
-"""The axes along which one study varies and no other does, such as a batch's or a dye's."""
+"""The axes along which one study varies and no other does, such as a batch's or a dye's.
+
+Where the others vary along an axis too, but far less, the excess is that study's own. Studies that spread in
+unlike directions would otherwise fall into clusters of their own, even if their means are the same.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -7,8 +11,9 @@ import numpy as np
 
 from stratabench.numerics.features import evenly_spaced, leading_eigenpairs
 
-_SEARCHED_AXES = 8
+_SEARCHED_AXES = 16
 _OWN_VARIANCE = 6  # An axis is a study's own at this many times its variance in each of the others.
+_MOST_VARIANCE = 2  # Below that, it is shrunk to this many times the most that another study has.
 _ABOVE_NOISE = 1.2  # Times the largest variance that independent features give.
 _FEWEST_FEATURES, _FEWEST_PATIENTS, _MOST_PATIENTS = 20, 8, 600
 
@@ -49,10 +54,11 @@ def own_variation(values: np.ndarray, studies: np.ndarray) -> Iterator[tuple[np.
         return
     every = [_Study.of(values, rows) for rows in members]
     for study in every:
-        directions = _own_directions(study.sample, [other for other in every if other is not study])
-        if directions.shape[1]:
-            scores = np.linalg.qr(study.values @ directions)[0]
-            yield study.rows, scores @ (scores.T @ study.values)
+        directions, shared = _directions(study.sample, [other for other in every if other is not study])
+        kept = np.sqrt(np.where(shared < 1 / _OWN_VARIANCE, 0, _MOST_VARIANCE * shared), dtype=np.float32)
+        if len(own := np.argsort(shared)[: np.count_nonzero(kept < 1)]):
+            scores = np.linalg.qr(study.values @ directions[:, own])[0]
+            yield study.rows, scores * (1 - kept[own]) @ (scores.T @ study.values)
 
 
 def without_own_axes(values: np.ndarray, studies: np.ndarray) -> np.ndarray:
@@ -63,8 +69,8 @@ def without_own_axes(values: np.ndarray, studies: np.ndarray) -> np.ndarray:
     return cleaned
 
 
-def _own_directions(own: np.ndarray, others: list[_Study]) -> np.ndarray:
-    """Of a study's axes above its noise, the combinations that vary far more in it than in any other."""
+def _directions(own: np.ndarray, others: list[_Study]) -> tuple[np.ndarray, np.ndarray]:
+    """Combinations of a study's axes above its noise, and the largest share of each that another has."""
     (n, width), count = own.shape, min(_SEARCHED_AXES, len(own) // 4, own.shape[1] // 4)
     squares, vectors = leading_eigenpairs(own @ own.T, count)
     # The noise that is left after the first 0, 1, 2, ... axes. A real axis stands above what it leaves.
@@ -86,4 +92,4 @@ def _own_directions(own: np.ndarray, others: list[_Study]) -> np.ndarray:
     )
     turns = np.linalg.eigh(np.tensordot([len(other.sample) for other in others], relative, 1))[1]
     largest = np.einsum("ia,sij,ja->sa", turns, relative, turns).max(axis=0)
-    return (axes @ turns[:, largest < 1 / _OWN_VARIANCE]).astype(np.float32)
+    return (axes @ turns).astype(np.float32), largest

@@ -40,7 +40,8 @@ _COLUMNS = {
     "marker_p": "The chance of such agreement for a signature of permuted features, after Holm's correction.",
     "separation_p": "The chance of such separation in one population with this study's correlations.",
     "gap_p": "The chance that a population with one peak splits as cleanly at the group's weakest border.",
-    "fresh_kappa": "Cohen's kappa with the most alike union of the clusters of this study alone.",
+    "fresh_kappa": "Cohen's kappa with the most alike union of the clusters of this study alone, which are "
+    "sought only where a group stands apart without a gap.",
     "k": "The number of subtypes that the other studies have by themselves.",
     "ari": "The adjusted Rand index between this study's labels and those that the other studies assign it.",
 }
@@ -147,8 +148,9 @@ def _own_axes(result: Result) -> list[str]:
     whose = shares[STUDY] + ("'s " + shares["view"] if len(result.views.frames) > 1 else "")
     parts = listed(f"{share:.0%} in {name}" for name, share in zip(whose, shares["share"], strict=True))
     return [
-        f"Some variance lies on axes that no other study has: {parts}. strata and the test for subtypes "
-        "set it aside, so a subtype of one study alone shows only when that study is clustered by itself."
+        f"Some variance is one study's own, on axes that the others lack or have far less of: {parts}. "
+        "strata and the test for subtypes set it aside, so a subtype of one study alone shows only when that "
+        "study is clustered by itself."
     ]
 
 

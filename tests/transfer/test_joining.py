@@ -72,6 +72,20 @@ def test_an_axis_stays_if_one_other_study_of_many_has_it(having, is_kept):
     assert np.array_equal(cleaned[studies > 0], values[studies > 0]) and np.isnan(cleaned).sum() == 1
 
 
+def test_an_axis_that_another_study_has_far_less_of_is_shrunk_to_twice_that():
+    rng = np.random.default_rng(0)
+    studies, axis = np.arange(2).repeat(500), np.full(50, 50**-0.5)
+    values = np.outer(rng.normal(size=1000) * np.where(studies, 5, 10), axis) + rng.normal(size=(1000, 50))
+    first, second = (without_own_axes(values, studies) @ axis).reshape(2, -1).var(axis=1)
+    assert first == pytest.approx(2 * second, rel=0.1) and second == pytest.approx(26, rel=0.15)
+
+
+def test_a_study_of_one_subtype_is_not_spread_over_two():
+    joined = join_cohorts(family(cohorts=3, n=100, features=200, k=2, lacking=1, seed=101))
+    labels = Strata().fit(joined.views).labels_
+    assert adjusted_rand_score(joined.labels["truth"][labels.index], labels) > 0.9
+
+
 def test_a_patient_in_two_studies_counts_once_and_namesakes_stay_apart():
     first, second = (
         study.views["expression"] for study in family(**SMALL | {"cohorts": 2}, platform_effect=0)
