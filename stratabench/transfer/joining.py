@@ -7,6 +7,7 @@ import pandas as pd
 
 from stratabench.cohort import Cohort, Views
 from stratabench.cohort.account import Account
+from stratabench.cohort.clock import in_unit, visit_unit
 from stratabench.cohort.endpoint import STUDY
 from stratabench.errors import InputError, some_of
 from stratabench.genes.matching import Annotation
@@ -49,6 +50,9 @@ def join_cohorts(
     given = _by_name(cohorts)
     # The largest study lends its names and units, so that nothing depends on the order in which they came.
     order = sorted(given, key=lambda study: (-len(given[study].views.patients), study))
+    units = (visit_unit(given[study]) for study in order if given[study].views.visits is not None)
+    unit = next(filter(None, units), None)
+    given = {study: in_unit(cohort, unit) for study, cohort in given.items()}
     ranked = {study: given[study] for study in order}
     matched = matched_views({study: cohort.views for study, cohort in ranked.items()}, annotation)
     held = matched_views({study: cohort.held_out for study, cohort in ranked.items()}, annotation)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort import NOISE, Cohort, PreparedViews, Views
+from stratabench.cohort.clock import in_unit, stated_unit
 from stratabench.cohort.labels import GUIDED_BY, RISK
 from stratabench.cohort.slopes import SlopePlan, plan_slopes
 from stratabench.errors import Declined, InputError
@@ -168,6 +169,7 @@ class Model:
     ) -> Placement:
         """The first half of `assign`: match the features, and bring the patients to the training scale."""
         cohort = patients if isinstance(patients, Cohort) else Cohort(patients)
+        cohort = in_unit(cohort, stated_unit(self.reading))
         given = recognised(cohort.views, self._columns_read(), annotation)
         metadata, align = cohort.metadata, checked_alignment(align)
         if not self.views and not models_visits(self.mixture):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from stratabench.cohort import NOISE, Cohort, Views
 from stratabench.cohort.annotated import AnnotatedData
+from stratabench.cohort.clock import in_unit, stated_unit
 from stratabench.cohort.reading.settings import Where
 from stratabench.errors import InputError, some_of
 from stratabench.evaluation import structure
@@ -79,6 +80,7 @@ def validate(
     is_one = isinstance(cohorts, Cohort | Views | str | Path | Mapping | pd.DataFrame | AnnotatedData)
     given = [cohorts] if is_one else cast(Sequence[Cohort | CohortSource], cohorts)
     loaded = [as_cohort(own, where=where, **found.model.reading_options(annotation)) for own in given]
+    loaded = [in_unit(own, stated_unit(found.model.reading)) for own in loaded]
     if not loaded:
         raise InputError("Name a cohort to validate in.")
     study = _Study(found, annotation, align, adjustment(adjust), seed)

@@ -1,5 +1,7 @@
 """Cohorts that count time in other units than each other, or than the model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,12 +31,25 @@ def found():
     return stratabench.cluster(tables(0, column="time"), method="slopes_kmeans", k=2, say=None)
 
 
-def test_new_patients_visits_and_survival_are_put_in_the_models_unit(found):
+@pytest.mark.parametrize("is_loaded", [False, True])
+def test_new_patients_visits_and_survival_are_put_in_the_models_unit(found, is_loaded):
     days, months = (tables(1, unit) for unit in ("days", "months"))
+    months = stratabench.load_cohort(months) if is_loaded else months
     pd.testing.assert_frame_equal(found.predict(months), found.predict(days))
     expected = found.validate(days).survival
     assert expected["hazard_ratio"].notna().all()
     pd.testing.assert_frame_equal(found.validate(months).survival, expected)
+
+
+def test_joined_visits_share_one_unit_with_every_endpoint():
+    def joined(unit):
+        first, second = (stratabench.load_cohort(own) for own in (tables(0), tables(1, unit)))
+        return join_cohorts([replace(second, name="b"), replace(first, name="a")])
+
+    days, mixed = joined("days"), joined("months")
+    pd.testing.assert_frame_equal(mixed.views.visits, days.views.visits)
+    pd.testing.assert_frame_equal(mixed.survival, days.survival)
+    assert "b: Times were converted from months to days." in mixed.account.notes
 
 
 def test_joined_endpoints_are_converted_with_their_entries_and_no_batch_spans_two_studies():
