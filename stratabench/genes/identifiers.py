@@ -11,6 +11,7 @@ _HGNC = Path(__file__).parent / "hgnc.tsv.gz"
 _PARTS = re.compile(r"[|()\s]+|_(?=ENSG)|(?<=\d{11})_")
 _SUFFIX = re.compile(r"(?<=^ENSG\d{11})\.\d+$|(?<=\d)_AT$")  # Ensembl's version, and Brainarray's `_at`.
 _FEWEST_GENES = 0.5
+_MANY_NUMBERS, _LOW_ENTREZ_ID = 50, 10_000  # Most genes have a higher ID.
 
 
 @cache
@@ -31,7 +32,8 @@ def approved_symbols(names: Iterable[Hashable]) -> pd.Series:
 
     A name is tried, in any case, as an approved symbol, an Ensembl or Entrez ID, and a previous symbol or
     alias. A previous symbol or alias that several genes share stands for none. Of a compound such as
-    `TP53|7157` or `TP53 (7157)`, the ID decides. Consecutive numbers are positions, not Entrez IDs.
+    `TP53|7157` or `TP53 (7157)`, the ID decides. Consecutive numbers are positions, not Entrez IDs, and so
+    are 50 or more that all lie under 10,000, as those of OTUs do after a filter.
 
     Parameters
     ----------
@@ -50,8 +52,7 @@ def approved_symbols(names: Iterable[Hashable]) -> pd.Series:
     """
     index = pd.Index(list(names), dtype=object, tupleize_cols=False)
     keys = [str(name).strip().upper() for name in index]
-    numbers = [int(key) for key in keys if key.isdecimal()]
-    positions = len(numbers) > 2 and max(numbers) - min(numbers) < len(numbers)
+    positions = _are_positions([int(key) for key in keys if key.isdecimal()])
     symbols = [None if positions and key.isdecimal() else _symbol(key) for key in keys]
     return pd.Series(symbols, index, dtype=object, name="symbol")
 
@@ -67,6 +68,12 @@ def holds_genes(symbols: pd.Series) -> bool:
         From `approved_symbols`.
     """
     return bool(symbols.notna().mean() >= _FEWEST_GENES)
+
+
+def _are_positions(numbers: list[int]) -> bool:
+    if len(numbers) >= _MANY_NUMBERS and max(numbers) < _LOW_ENTREZ_ID:
+        return True
+    return len(numbers) > 2 and max(numbers) - min(numbers) < len(numbers)
 
 
 def _symbol(key: str) -> str | None:

@@ -49,3 +49,8 @@ def test_positions_probes_and_clinical_columns_are_no_genes():
     assert approved_symbols(["1007_s_at", "week 12", "", "cg00000029"]).isna().all()
     assert not holds_genes(approved_symbols(["sex", "height", "weight", "bilirubin"]))
     assert holds_genes(approved_symbols(["ESR1", "TP53", "LOC1"]))
+
+
+def test_what_a_filter_left_of_numbered_features_is_no_genes():
+    assert approved_symbols(range(2, 400, 6)).isna().all()
+    assert approved_symbols([*range(2, 400, 6), 55165]).iloc[-1] == "CEP55"
