@@ -76,6 +76,11 @@ def readable(name: object) -> str:
     return sentence_case(text) if text.partition(" ")[0].islower() else text
 
 
+def for_page(note: str) -> str:
+    """A note that was written for the terminal, with quotes in place of its backticks."""
+    return re.sub("`([^`]+)`", r"“\1”", note)
+
+
 def time_axis(unit: str | None, origin: str | None = None) -> str:
     return "Time" + f" since {origin}" * bool(origin) + f" ({unit})" * bool(unit)
 

@@ -21,6 +21,7 @@ from stratabench.prepare.cohort import PreparedCohort
 from stratabench.report.blocks import Picture, Table
 from stratabench.report.cluster_report import cluster_sections
 from stratabench.report.paper_tables import save_for_paper
+from stratabench.report.sections import inputs
 from stratabench.report.sheet import Stamps, text_width
 from stratabench.report.style import ONE_COLUMN
 from stratabench.report.survival_curves import curves_note, kaplan_meier_figure
@@ -250,6 +251,15 @@ def test_values_on_another_scale_than_their_files_are_said_to_be():
     assert shown == pytest.approx(np.log1p(table["nodes"]).median(), abs=0.01)
     note = "The values of nodes are given as ln(1 + x)."
     assert note in table_one.caption and note in answer.blocks
+
+
+def test_a_note_on_the_page_has_no_backticks():
+    cohort = report_of("clinical")[0]
+    cohort = replace(cohort, account=replace(cohort.account, notes=("Set `subject: none`.",)))
+    assert (
+        "Set “subject: none”."
+        in inputs.build(Result(cohort, [Fit("m", {}, ("clinical",), LABELS, 0)]))[1].blocks
+    )
 
 
 def test_names_of_rna_keep_their_case():

@@ -46,7 +46,7 @@ def build(result: Result) -> list[Section]:
 
     blocks: list[Block] = []
     if len(found.ranking):
-        blocks += [*_ranking_blocks(found.ranking), _permanova_table(found)]
+        blocks += [*_ranking_blocks(found.ranking, result), _permanova_table(found)]
     if communities is not None:
         blocks.append(_community_table(communities, found.commonest(), result))
 
@@ -66,7 +66,7 @@ def build(result: Result) -> list[Section]:
     return [Section("Communities", blocks)]
 
 
-def _ranking_blocks(ranking: pd.DataFrame) -> list[Block]:
+def _ranking_blocks(ranking: pd.DataFrame, result: Result) -> list[Block]:
     top = ranking.iloc[0]
     if top["q"] < LEVEL:
         verdict = (
@@ -80,7 +80,7 @@ def _ranking_blocks(ranking: pd.DataFrame) -> list[Block]:
         "clusters) are omeClust's scores. NMI grows with the number of levels, so the ranking uses its "
         "chance-adjusted form. p is from 999 permutations, with one sample of each person."
     )
-    return [verdict, Table("metadata_influence", caption, ranking.rename(columns=_HEADINGS))]
+    return [verdict, tests_table("metadata_influence", caption, ranking, result)]
 
 
 def _permanova_table(found: Communities) -> Table:
@@ -90,10 +90,10 @@ def _permanova_table(found: Communities) -> Table:
         "clusters. R² is the share of the squared distances explained, and is about df / patients by chance. "
         "A number is tested as a linear trend. p is from 999 permutations."
     )
-    return permanova_table("permanova", caption, found.permanova(), found.result)
+    return tests_table("permanova", caption, found.permanova(), found.result)
 
 
-def permanova_table(name: str, caption: str, tests: pd.DataFrame, result: Result) -> Table:
+def tests_table(name: str, caption: str, tests: pd.DataFrame, result: Result) -> Table:
     tests = tests.rename(columns=_HEADINGS)
     return Table(
         name, caption, tests, shown=tests.rename(columns={"Patients": f"{result.unit}s".capitalize()})

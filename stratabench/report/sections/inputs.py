@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from stratabench.report.blocks import Block, Section, Table
+from stratabench.report.wording import for_page
 from stratabench.subtypes.result import Result
 
 
@@ -41,4 +42,7 @@ def _account(result: Result) -> list[Block]:
         Table("input_columns", "The type of each column of the small tables.", account.columns),
         Table("input_patients", "Each ID that was matched, merged or left out in reading.", account.patients),
     ]
-    return [*account.notes, *(replace(table, folded=True) for table in tables if len(table.frame))]
+    return [
+        *map(for_page, account.notes),
+        *(replace(table, folded=True) for table in tables if len(table.frame)),
+    ]

@@ -8,7 +8,7 @@ from stratabench.cohort.clock import visit_unit
 from stratabench.fitting.fit import Fit
 from stratabench.report.blocks import Block, Section, Table
 from stratabench.report.sections.mixture import LEFT_TO_NOTES
-from stratabench.report.wording import counted, listed, time_text
+from stratabench.report.wording import counted, for_page, listed, time_text
 from stratabench.subtypes.result import Result
 
 _CAPTIONS = {
@@ -36,7 +36,7 @@ def build(result: Result, others: Sequence[Section]) -> list[Section]:
 
 def _own_blocks(fit: Fit, result: Result) -> list[Block]:
     prefix = "method" if fit is result.fit else f"method_{fit.method}"
-    blocks: list[Block] = [*fit.notes]
+    blocks: list[Block] = [*map(for_page, fit.notes)]
     is_described = fit is result.fit and fit.mixture is not None
     tables = {name: table for name, table in fit.tables.items() if name in LEFT_TO_NOTES or not is_described}
     if tables:

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.sections.communities import permanova_table
+from stratabench.report.sections.communities import tests_table
 from stratabench.report.sheet import outside_legend
 from stratabench.report.style import LIGHT_PALETTE, ONE_COLUMN, PALETTE, cluster_colour, new_figure
 from stratabench.report.wording import LEVEL, counted, listed, median_text, short_names
@@ -88,7 +88,7 @@ def _permanova(found: Composition) -> list[Block]:
     )
     if result.annotations.shape[1] > MOST_VARIABLES:
         caption += f" Only the first {MOST_VARIABLES} variables were tested."
-    return [" ".join(sentences), permanova_table(f"permanova_{found.view}", caption, tests, result)]
+    return [" ".join(sentences), tests_table(f"permanova_{found.view}", caption, tests, result)]
 
 
 def _figure(found: Composition, width: float) -> Figure:
