@@ -51,8 +51,9 @@ def assignments(
     remote = pd.DataFrame(np.nan, patients, list(placed))
     scores = pd.Series(np.nan, patients)
     compared = ways[used.any(axis=1)]
-    for start in range(0, len(compared), _BATCH):
-        found, distances = _classified(views, labels, placed, compared.iloc[start : start + _BATCH], risk)
+    # Risk scores are spread as a cohort's, so each batch samples all rows, however those are sorted.
+    for start in range(batches := -(-len(compared) // _BATCH)):
+        found, distances = _classified(views, labels, placed, compared.iloc[start::batches], risk)
         scores.loc[found.index] = found.get(RISK, np.nan)
         chances.loc[found.index] = found.reindex(columns=chances.columns).fillna(0)
         remote.loc[distances.index, distances.columns] = distances

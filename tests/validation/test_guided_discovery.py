@@ -15,6 +15,7 @@ import stratabench
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.files import write_cohort
 from stratabench.subtypes.analyses.guided import HeldOutOutcome
+from stratabench.transfer import assignment
 from stratabench.validation import Discovery, validate
 
 
@@ -136,3 +137,11 @@ def test_another_platforms_noise_does_not_draw_everyone_to_the_middle_slices(fou
     noisy = Views({"genes": genes + 5 + np.random.default_rng(0).normal(0, 2, genes.shape)})
     assigned = found.model.assign(noisy, align="cohort").table
     assert assigned["risk_score"].std() == pytest.approx(found.labels["risk_score"].std(), rel=0.1)
+
+
+def test_a_large_cohort_that_is_sorted_by_risk_gets_the_same_slices(found, monkeypatch):
+    genes = gradient_cohort(1, 310).views["genes"]
+    new = Views({"genes": 5 + genes.iloc[np.argsort(genes.iloc[:, :8].sum(axis=1))]})
+    whole = found.model.assign(new).groups
+    monkeypatch.setattr(assignment, "_BATCH", 100)
+    assert (found.model.assign(new).groups == whole).mean() > 0.95
