@@ -7,11 +7,11 @@ from scipy.special import expit
 from stratabench.cohort import Cohort, Endpoint, Views
 from stratabench.evaluation import hazard_ratios
 from stratabench.evaluation._three_step import FirstStep, class_effects, class_means
-from stratabench.evaluation.survival.curves import Z_95
 from stratabench.experiments.study import Answer, Claim, Heading, Published, Study, Trial
 from stratabench.experiments.summaries import rate_estimate
 from stratabench.methods import TrajectoryMixture
 from stratabench.numerics.random import stream
+from stratabench.numerics.regression import Z_95
 from stratabench.prepare import prepared
 from stratabench.report.blocks import Table
 from stratabench.report.wording import listed

@@ -8,10 +8,11 @@ import pandas as pd
 
 from stratabench.cohort import PreparedViews, Views
 from stratabench.errors import Declined
-from stratabench.methods._mixture import Z_95, Design, MixtureClusterer, MixtureModel, Observed
+from stratabench.methods._mixture import Design, MixtureClusterer, MixtureModel, Observed
 from stratabench.methods._taxon_counts import TaxonCounts
 from stratabench.numerics.features import are_shares
 from stratabench.numerics.mixtures import Mixture
+from stratabench.numerics.regression import Z_95
 from stratabench.prepare.taxa import amounts, view_of_taxa
 from stratabench.settings import Count
 

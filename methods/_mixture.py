@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr, ndtr, ndtri
+from scipy.special import entr, ndtr
 from sklearn.base import BaseEstimator, clone
 
 from stratabench.cohort import Data, PreparedViews, Views, as_views
@@ -26,11 +26,11 @@ from stratabench.numerics.mixtures import (
     Uncertainty,
 )
 from stratabench.numerics.random import stream
+from stratabench.numerics.regression import Z_95
 from stratabench.settings import Count, Seed
 
 MOST_PARAMETERS = 500  # For standard errors, which take two gradients for each.
 _SEARCH_BUDGET = 1_000_000  # Patients times parameters. A larger model gets no further starts.
-Z_95 = ndtri(0.975)
 _REFIT_STARTS = 5
 
 

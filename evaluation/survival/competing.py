@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from stratabench.evaluation._labels import matched, times_and_events
-from stratabench.evaluation.survival.curves import Z_95
 from stratabench.evaluation.survival.risk_sets import Contrast, ending, reaching
 from stratabench.evaluation.survival.sample import entry_times
+from stratabench.numerics.regression import Z_95
 
 _COLUMNS = ["cluster", "time", "at_risk", "events", "competing", "incidence", "low", "high"]
 

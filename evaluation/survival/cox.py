@@ -10,11 +10,11 @@ from scipy.special import ndtr
 from stratabench.evaluation._labels import is_noise, matched
 from stratabench.evaluation._p_values import FEWEST_EXPECTED, SMALLEST_P, asymptotic_p
 from stratabench.evaluation.survival.covariates import design
-from stratabench.evaluation.survival.curves import Z_95, kaplan_meier
+from stratabench.evaluation.survival.curves import kaplan_meier
 from stratabench.evaluation.survival.risk_sets import permuted_within, truncated_contrast
 from stratabench.evaluation.survival.sample import Sample, ordered_sample
 from stratabench.numerics.random import stream
-from stratabench.numerics.regression import CoxFit, PartialLikelihood, concordant_pairs, fit_cox
+from stratabench.numerics.regression import Z_95, CoxFit, PartialLikelihood, concordant_pairs, fit_cox
 
 _FOLDS = 5
 _MOST_REPEATS = 5

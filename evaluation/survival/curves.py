@@ -8,8 +8,8 @@ import pandas as pd
 
 from stratabench.evaluation._labels import matched, times_and_events
 from stratabench.evaluation.survival.sample import entry_times
+from stratabench.numerics.regression import Z_95
 
-Z_95 = 1.959963984540054
 _CURVE_COLUMNS = ["cluster", "time", "at_risk", "events", "censored", "survival", "low", "high"]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from stratabench.cohort.endpoint import STUDY
 from stratabench.errors import InputError, some_of
 from stratabench.evaluation._labels import MAX_CLUSTERS, group_codes, matched, times_and_events
+from stratabench.numerics.regression import set_apart
 
 _JUST_BEFORE_0 = -1e-300  # Whoever was there from the start is at risk at time 0 too.
 
@@ -15,7 +16,7 @@ _JUST_BEFORE_0 = -1e-300  # Whoever was there from the start is at risk at time 
 class Sample(NamedTuple):
     """Patients in order of time, deaths first; then by group, so that neither IDs nor names matter.
 
-    Where the table names studies, the times are those of `_set_apart`.
+    Where the table names studies, the times are those of `set_apart`.
     """
 
     patients: pd.Index
@@ -33,7 +34,7 @@ def ordered_sample(labels: pd.Series, survival: pd.DataFrame) -> Sample:
         raise InputError(f"The log-rank test takes up to {MAX_CLUSTERS} clusters, not {groups.max() + 1:,}.")
     entry, studies = entry_times(survival), study_codes(survival)
     if STUDY in survival:
-        time, entry = _set_apart(time, entry, studies)
+        time, entry = set_apart(time, entry, studies)
     further = [survival[name].to_numpy() for name in ("competing", "entry") if name in survival]
     order = np.lexsort((*further, groups, ~event, time))
     arrays = (groups[order].astype(np.uint8), time[order], event[order], studies[order])
@@ -43,15 +44,6 @@ def ordered_sample(labels: pd.Series, survival: pd.DataFrame) -> Sample:
 def study_codes(table: pd.DataFrame) -> np.ndarray:
     """Each patient's study as a number, which is 0 for all where the table names none."""
     return pd.factorize(table[STUDY], sort=True)[0] if STUDY in table else np.zeros(len(table), int)
-
-
-def _set_apart(
-    time: np.ndarray, entry: np.ndarray | None, strata: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Times and entries, with each stratum's in an interval of its own, so that no risk set spans two."""
-    ranks = np.unique([time, np.full(len(time), -1.0) if entry is None else entry], return_inverse=True)[1]
-    time, entry = ranks.reshape(2, -1) + strata * (ranks.max(initial=0) + 1.0)
-    return time, entry
 
 
 def entry_times(survival: pd.DataFrame) -> np.ndarray | None:

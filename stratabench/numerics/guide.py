@@ -9,7 +9,14 @@ import pandas as pd
 from scipy.special import expit
 
 from stratabench.numerics.compiled import careful_kernel
-from stratabench.numerics.regression import CoxFit, concordant_pairs, fit_cox, fit_logistic, standardised
+from stratabench.numerics.regression import (
+    CoxFit,
+    concordant_pairs,
+    fit_cox,
+    fit_logistic,
+    set_apart,
+    standardised,
+)
 
 _RIDGE = 0.01  # Keeps a covariate's effect finite where one of its levels has no event.
 
@@ -62,12 +69,7 @@ class Guide:
     @cached_property
     def clock(self) -> tuple[np.ndarray, np.ndarray | None]:
         """Time and entry with the strata laid end to end, so that no risk set holds two of them."""
-        if not self.strata.any():
-            return self.time, self.entry
-        moments = np.unique(self.time)
-        start = self.strata * (len(moments) + 1.0)
-        entered = 0 if self.entry is None else np.searchsorted(moments, self.entry, "right")
-        return start + np.searchsorted(moments, self.time, "right"), start + entered
+        return set_apart(self.time, self.entry, self.strata) if self.strata.any() else (self.time, self.entry)
 
     def regress(self, columns: np.ndarray, ridge: float = 0.0) -> CoxFit:
         """Cox's or the logistic model within strata. Its first coefficients are those of `columns`."""

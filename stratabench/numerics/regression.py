@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, ndtri
 
 Ties = Literal["efron", "breslow"]
+Z_95 = float(ndtri(0.975))
 _MOST_STEPS = 50
 _UNBOUNDED = 100  # A standard error this large, per deviation of a column, marks an infinite coefficient.
 
@@ -36,6 +37,16 @@ def fit_cox(
     """Patients come in order of time, at risk after `entry`. `ridge` penalises standardised columns."""
     standard, scale = standardised(columns)
     return maximise(PartialLikelihood(standard, time, event, ridge, entry, ties).at, standard, scale)
+
+
+def set_apart(
+    time: np.ndarray, entry: np.ndarray | None, strata: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Times and entries, with each stratum's in an interval of its own, so that no risk set spans two."""
+    moments = np.unique(time)
+    start = strata * (len(moments) + 1.0)
+    entered = 0 if entry is None else np.searchsorted(moments, entry, "right")
+    return start + np.searchsorted(moments, time, "right"), start + entered
 
 
 def fit_logistic(columns: np.ndarray, event: np.ndarray, ridge: float = 0.0) -> CoxFit:

@@ -10,6 +10,7 @@ from stratabench.cohort import NOISE, Cohort, Endpoint
 from stratabench.cohort.columns.endpoints import family_of
 from stratabench.evaluation import hazard_ratios
 from stratabench.numerics.multiple_testing import holm
+from stratabench.numerics.regression import Z_95
 from stratabench.prepare.landmark import survival_from
 from stratabench.validation.evidence import LEVEL
 
@@ -20,7 +21,6 @@ CONFIRMED, REVERSED, NOT_CONFIRMED = "confirmed", "reversed", "not confirmed"
 NOT_ESTIMABLE, NO_DIRECTION = "not estimable", "no direction"
 _KEYS = ["cohort", "endpoint"]
 _HETEROGENEITY = ["i_squared", "heterogeneity_p"]
-_Z_95 = stats.norm.ppf(0.975)
 
 
 def by_shared_name(cohort: Cohort) -> dict[str, Endpoint]:
@@ -160,7 +160,7 @@ def pooled(table: pd.DataFrame) -> pd.DataFrame:
         excess = max(cochran - (len(own) - 1), 0)
         weights = 1 / (errors**2 + excess / (weights.sum() - weights @ weights / weights.sum()))
         ratios = np.exp(
-            np.average(effects, weights=weights) + np.array([0, -_Z_95, _Z_95]) / weights.sum() ** 0.5
+            np.average(effects, weights=weights) + np.array([0, -Z_95, Z_95]) / weights.sum() ** 0.5
         )
         spread = excess / (cochran or 1), stats.chi2.sf(cochran, len(own) - 1)
         rows.append([cluster, own["patients"].sum(), own["events"].sum(), *ratios, *spread])
@@ -169,4 +169,4 @@ def pooled(table: pd.DataFrame) -> pd.DataFrame:
 
 def _on_log_scale(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     effect, low, high = np.log(table[COLUMNS[3:]].to_numpy(dtype=float)).T
-    return effect, (high - low) / (2 * _Z_95)
+    return effect, (high - low) / (2 * Z_95)

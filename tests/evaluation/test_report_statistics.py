@@ -9,7 +9,7 @@ from support import fixture_table
 from stratabench import InputError, Views, evaluation, load_cohort
 from stratabench.cohort import Endpoint
 from stratabench.evaluation._ordination import Ordination
-from stratabench.evaluation.survival.curves import Z_95
+from stratabench.numerics.regression import Z_95
 
 PATIENTS = fixture_table("report_statistics/patients.tsv", index_col=None).astype({"event": bool})
 GENES = fixture_table("report_statistics/genes.tsv", index_col=None)
