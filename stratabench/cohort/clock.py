@@ -5,24 +5,24 @@ from dataclasses import replace
 from typing import Any
 
 from stratabench.cohort.cohort import Cohort
-from stratabench.cohort.endpoint import DAYS_IN, Unit
+from stratabench.cohort.endpoint import DAYS_IN
 from stratabench.cohort.views import Views
 
 
-def stated_unit(settings: Mapping[str, Any]) -> Unit | None:
+def stated_unit(settings: Mapping[str, Any]) -> str | None:
     """That of the visits, in the settings that read them."""
     files = settings.get("files", {}).values()
     return next((own["unit"] for own in files if own.get("role") == "visits" and own.get("unit")), None)
 
 
-def visit_unit(cohort: Cohort) -> Unit | None:
+def visit_unit(cohort: Cohort) -> str | None:
     """The unit of the visits' times and of the landmark, if the files state it. Endpoints share it."""
     return stated_unit(cohort.account.settings) or next(
         (own.unit for own in cohort.endpoints if own.unit), None
     )
 
 
-def in_unit(cohort: Cohort, unit: Unit | None) -> Cohort:
+def in_unit(cohort: Cohort, unit: str | None) -> Cohort:
     """The cohort with its visits and endpoints in this unit. Times of no stated unit are taken to have it."""
     if unit is None:
         return cohort

@@ -52,7 +52,7 @@ class Endpoint:
             return "binary"
         return "competing" if "competing" in self.table else "survival"
 
-    def in_unit(self, unit: Unit) -> Self:
+    def in_unit(self, unit: str) -> Self:
         """The same outcome, with its times converted if their own unit is known.
 
         Parameters
