@@ -13,7 +13,7 @@ from matplotlib.image import imread
 from PIL import Image
 
 from stratabench.errors import InputError
-from stratabench.report.blocks import Block, Picture, Table
+from stratabench.report.blocks import Block, Picture, Saved, Table
 from stratabench.report.figure_files import PRINT_DPI
 from stratabench.report.style import new_figure
 from stratabench.report.wording import cell_text, counted, listed
@@ -81,7 +81,9 @@ def write_findings(
     caution: str = "",
 ) -> list[dict[str, Any]]:
     """Write the files into an empty folder, and describe the blocks for JSON. `pdf` adds vector figures."""
-    blocks = [*[Answer(caution)] * bool(caution), *_arranged(published)]
+    blocks = _arranged(published)
+    if caution:
+        blocks.insert(0, Answer(caution))
     described: list[dict[str, Any]] = []
     readme: list[str] = []
     for block in blocks:
@@ -110,19 +112,19 @@ def write_findings(
     return described
 
 
-def _arranged(published: Published) -> list[Block]:
+def _arranged(published: Published) -> list[str | Table | Picture]:
     """The claims as one table. They open a page that has no answer of its own, and close any other."""
-    blocks = [item for item in published if not isinstance(item, Claim)]
+    blocks = [item for item in published if not isinstance(item, Claim | Saved)]
     if not (claims := [asdict(item) for item in published if isinstance(item, Claim)]):
         return blocks
     frame = pd.DataFrame(claims, columns=[field.name for field in fields(Claim)])
-    section = [Heading("Claims"), Table("claims", "Each claim beside what was measured.", frame)]
+    table = Table("claims", "Each claim beside what was measured.", frame)
     if any(isinstance(block, Answer) for block in blocks):
-        return [*blocks, *section]
+        return [*blocks, Heading("Claims"), table]
     if blocks and not isinstance(blocks[0], Heading):
         blocks.insert(0, Heading("Measurements"))
     tallies = (tally(str(source), own["verdict"]) for source, own in frame.groupby("source", sort=False))
-    return [Answer(" ".join(tallies)), *section, *blocks]
+    return [Answer(" ".join(tallies)), Heading("Claims"), table, *blocks]
 
 
 def tally(source: str, verdicts: pd.Series) -> str:
