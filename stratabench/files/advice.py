@@ -18,7 +18,7 @@ from stratabench.cohort.reading.settings import Settings, added, merged
 from stratabench.errors import InputError, some_of
 
 _MOST_TRIALS, _FEWEST_TRIALS, _MOST_BYTES = 50, 8, 200_000_000
-_ENOUGH_LINES = 8
+_ENOUGH_LINES, _MOST_NAMED = 8, 25
 
 Files = dict[str, dict[str, Any]]  # The settings of each table.
 
@@ -158,6 +158,8 @@ def _described(cohort: Cohort, answered: Files) -> str:
     parts = [f"{len(views.patients):,} patients ({some_of(views.patients, 2)})"] * bool(len(views.patients))
     for (source, role), own in seen:
         count = int(own["count"].sum())
-        parts.append(f"{count:,} {role}{'s' * (count > 1)} of {source} ({own['such as'].iloc[0]})")
+        listed = cohort.account.clinical.get(str(source))
+        names = some_of(listed, _MOST_NAMED) if listed else own["such as"].iloc[0]
+        parts.append(f"{count:,} {role}{'s' * (count > 1)} of {source} ({names})")
     parts += [f"{own.table['event'].sum():,} events of {own.name}" for own in cohort.endpoints[:1]]
     return f"That gives {', '.join(parts)}." * bool(parts)

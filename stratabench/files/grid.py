@@ -168,6 +168,7 @@ def id_position(header: Header, head: Sequence[Row], settings: FileSettings, sou
     if _numbers_rows(header.corner):
         # R and pandas write row numbers, and joining on those would be joining by position.
         named = [at for at in outermost if every[at] and _heads_a_column(every[at])]
+        named = [at for at in named if not _is_flag(every[at], body, at)]
         if len(every) > 2 and _holds_ids(every[1], [row[1].strip() for row in body]):
             named.append(1)
         return named[0] if named and all(map(str.isdigit, first)) else 0
@@ -176,6 +177,11 @@ def id_position(header: Header, head: Sequence[Row], settings: FileSettings, sou
         return 0
     features = (at for at in outermost if names.names_features(every[at]) and _holds_names(body, at))
     return next((at for at in outermost if names_patients(every[at])), next(features, 0))
+
+
+def _is_flag(name: str, body: Sequence[Row], at: int) -> bool:
+    """`case` and `patient` may tell patients from controls."""
+    return "id" not in name.lower() and {cell for row in body for cell in row[at : at + 1]} <= {"0", "1"}
 
 
 def _holds_names(body: Sequence[Row], at: int) -> bool:

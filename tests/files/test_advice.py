@@ -269,3 +269,14 @@ def test_all_questions_are_asked_at_once_and_each_file_is_parsed_once_for_their_
     assert text.count("may be no measurements") == 4 and len(opened) == 8
     lines = [line for line in text.splitlines() if line.startswith("files: ")]
     assert [line.count("keep") for line in lines[:5]] == [0, 1, 1, 1, 1] and len(set(lines)) == len(lines)
+
+
+def test_a_flag_named_case_holds_no_ids(load):
+    table = LABS.assign(case=[0, 1] * 15).set_axis(range(1, 31))
+    assert len(load(a=table, yaml="metadata: [case]").views.patients) == 30
+
+
+def test_a_persons_two_eyes_can_be_read_as_samples(folder, answer):
+    eyes = pd.concat([(LABS + RNG.normal(0, 3, LABS.shape)).assign(eye=side) for side in (0, 1)])
+    cohort = answer(folder(a=eyes), "metadata: [id, eye]")
+    assert len(cohort.views.patients) == 60 and cohort.subjects.nunique() == 30

@@ -39,7 +39,7 @@ _SUFFIX = r" ?(id|identifier|name|no|number|code|barcode)"
 # Alone, `case` is a diagnosis and `host` a species.
 _SUBJECT = re.compile(
     rf"(bcr |host )?(subject|subj|patient|participant|donor|individual|person)({_SUFFIX})?"
-    rf"|(case|host|animal|mouse){_SUFFIX}|usubjid|ptid|pid"
+    rf"|(case|host|animal|mouse){_SUFFIX}|usubjid|ptid|p?id"
 )
 
 

@@ -97,7 +97,11 @@ def read_events(
             f"{table.source}: column {column!r} holds {counts}. Which is the event? All other values are "
             "censored, except any that you list as `competing_values`.",
             table.source,
-            [Answer(f"the event is {word!r}", {"event_values": [word]}) for word in found[:4]],
+            [
+                Answer(f"the event is {word!r}", {"event_values": [word]})
+                for word in found[3::-1]
+                if _kind(word) != "censored" or word[0].isdigit()
+            ],
         )
     events, others = (
         [word for word in found if coding[word] == code] for code in (Code.EVENT, Code.COMPETING)

@@ -41,7 +41,7 @@ _GROUPS = re.compile(
 )
 _LATER = re.compile(
     r"surviv|mortal|death|relaps|recurr|progression|remission|discharg|followup|readmi|censor|complication"
-    r"|\b(los|stay)\b"
+    r"|\b(los|stay|[a-z]{1,2}(time|stat)\d*)\b"
 )
 _AFTER_CAPITALS = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z])")
 _DIGITS = frozenset(map(str, range(100)))
@@ -121,7 +121,11 @@ def _answers(doubts: Mapping[str, str], unexplained: list[str]) -> Iterator[Answ
 
 def _are_codes(levels: np.ndarray) -> bool:
     """Whether they count up from 0 or 1, with a gap or two at most, unlike the values of a rare taxon."""
-    return bool(levels[0] in (-1, 0, 1, 2) and levels[-1] <= 1.2 * len(levels) + 1 and not (levels % 1).any())
+    return bool(
+        levels[0] in (-1, 0, 1, 2)
+        and levels[-1] <= (2 if len(levels) > _MOST_CLASSES else 1.2) * len(levels) + 1
+        and not (levels % 1).any()
+    )
 
 
 def _spelled(levels: np.ndarray, categories: pd.Index | None) -> frozenset[str]:
@@ -158,7 +162,7 @@ def _groupings(
         is_last = name == origin.last and len(names) >= _FEWEST_COLUMNS and not (is_usual or has_stem)
         if names_a_covariate(name) or names_something_else(name):
             continue
-        if is_coded and role_by_name(name.removesuffix("s")) == "origin":
+        if is_coded and (words == "inst" or role_by_name(name.removesuffix("s")) == "origin"):
             likely[name] = "may number the study's sites"
         elif is_few and (
             (

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort.columns.annotations import subject_column
-from stratabench.cohort.columns.clocks import has_timed_rows, time_columns
+from stratabench.cohort.columns.clocks import changes, has_timed_rows, time_columns
 from stratabench.cohort.columns.controls import ask_about_controls, find_controls
 from stratabench.cohort.columns.decisions import Answer, Decision, Question
 from stratabench.cohort.columns.ids import (
@@ -32,6 +32,7 @@ _BARCODE = re.compile(
     r"TCGA[-._](\w{2})[-._]([A-Z0-9]{4})(?:[-._](\d\d)([A-Z]?)(?:[-._][\w.-]*)?)?", re.IGNORECASE | re.ASCII
 )
 _TUMOUR_TYPES = ("01", "03", "06", None)  # Primary solid, primary blood, metastatic, and unstated.
+_MOST_KINDS = 10
 NUMBERED_ROWS = Answer("the rows have no IDs", {"id": NO_IDS})
 SAME_IDS = "Use the same IDs in the first column of each file."
 
@@ -198,7 +199,9 @@ def _repeating(entry: Entry, table: RawTable) -> Iterator[Answer]:
             yield NUMBERED_ROWS._replace(is_last_resort=holds_people)
         elif _names_samples(table):
             condition = f"each row is a sample of the person in {table.corner!r}"
-            yield Answer(condition, {"id": NO_IDS, "metadata": [table.corner] * (entry.role == "view")})
+            settings = {"id": NO_IDS, "metadata": [table.corner] * (entry.role == "view")}
+            is_timed = any("age" not in name.lower() for name in time_columns(table.searched.columns))
+            yield Answer(condition, settings, is_last_resort=is_timed or share <= 0.1)
         yield from possible_pairs(table, None) or possible_lists(table)
     is_matrix = table.is_mostly_numbers and len(table.columns) >= 10
     if is_matrix and likeness < 0.5:
@@ -208,11 +211,11 @@ def _repeating(entry: Entry, table: RawTable) -> Iterator[Answer]:
 
 
 def _names_samples(table: RawTable) -> bool:
-    """Whether a few words among the first columns say what each row is, as the names of lesions do."""
-    first = table.take_columns(np.arange(len(table.columns))[:5])
-    names = first.columns[first.text_columns].difference(time_columns(first.columns))
-    counts = (first.text(name).groupby(level=0).nunique().max() for name in names)
-    return len(table.columns) > 5 and any(count > 1 for count in counts) and not _other_ids(first)
+    """Whether a word or a code says what each of a person's rows is, as the names of lesions or eyes do."""
+    table, people = table.searched, pd.factorize(table.rows)[0]
+    codes = {name: table.coded(name)[0] for name in table.columns.difference(time_columns(table.columns))}
+    telling = (own for own in codes.values() if own.max() < _MOST_KINDS <= len(own) / 2)
+    return any(changes(own, people) for own in telling) and not _other_ids(table)
 
 
 def patient_of(barcode: str) -> str:
@@ -243,7 +246,14 @@ def one_row_per_patient(
 
     With `any_sample` the table describes patients, so the row of a normal sample serves if there is no other.
     """
-    table = _merge_repeats(_named_rows(table, ledger), ledger)
+    table = _named_rows(table, ledger)
+    if (repeats := table.rows.duplicated()).any():
+        if len(ids := _differing_ids(table)):
+            raise _differing(table, ids)
+        ledger.patient(
+            table.source, table.rows[repeats].unique(), "merged", "repeated in identical rows", "repeat"
+        )
+        table = table.take_rows(~repeats)
     if not barcodes or not any(map(_BARCODE.fullmatch, table.rows)):
         return table
     samples = defaultdict(list)
@@ -293,18 +303,6 @@ def _named_rows(table: RawTable, ledger: Ledger) -> RawTable:
     summaries = table.rows[~is_patient & (table.rows != "")]
     ledger.patient(table.source, summaries, "left out", "a summary, not a patient", "summary")
     return table.take_rows(is_patient)
-
-
-def _merge_repeats(table: RawTable, ledger: Ledger) -> RawTable:
-    repeats = table.rows.duplicated()
-    if not repeats.any():
-        return table
-    if len(ids := _differing_ids(table)):
-        raise _differing(table, ids)
-    ledger.patient(
-        table.source, table.rows[repeats].unique(), "merged", "repeated in identical rows", "repeat"
-    )
-    return table.take_rows(~repeats)
 
 
 def _differing_ids(table: RawTable) -> pd.Index:
