@@ -40,6 +40,8 @@ def find_other_ids(entries: Sequence[FileEntry], ledger: Ledger) -> None:
 
 def _meet(one: RawTable, other: RawTable) -> bool:
     """Whether an axis of one has many names of an axis of the other, as they are or in any spelling."""
+    if one.rows[:50].equals(other.rows[:50]):
+        return True
     pairs = [(first, second) for first in _axes(one) for second in _axes(other)]
     pairs = pairs if min(len(one.columns), len(other.columns)) > 10 else pairs[:3]
     sets = ((spelled(first), spelled(second)) for spelled in (set, comparable) for first, second in pairs)

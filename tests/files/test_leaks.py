@@ -166,3 +166,9 @@ def test_new_patients_give_an_outcome_that_only_its_levels_show(folder):
     cohort = load_cohort(path, features={"clinical": list(HONEST)})
     assert list(cohort.views["clinical"]) == list(HONEST)
     assert cohort.endpoints[0].table["event"].sum() == EVENT.sum()
+
+
+def test_a_middle_code_that_marks_events_is_a_question(load):
+    codes = np.where(EVENT * (np.arange(60) % 5), 2, np.resize([1, 3], 60))
+    with pytest.raises(InputError, match="'v': one of its values marks"):
+        load(survival=OUTCOMES["survival"], a=HONEST.assign(v=codes))

@@ -74,15 +74,14 @@ def foretelling_columns(table: pd.DataFrame, endpoints: Iterable[Endpoint]) -> d
         return found
     table = searched_frame(table)
     values, is_category = coded_values(table), categorical_columns(table)
-    ranks = pd.DataFrame(values).rank(pct=True).fillna(0.5).to_numpy()
     for place, endpoint in enumerate(endpoints):
         known = _by_risk(endpoint.table[endpoint.table.index.isin(table.index)])
         if len(known) >= 10 and known["event"].any():
             time = known["time"].to_numpy() if "time" in known else None
             outcome = _Outcome(known["event"].to_numpy(bool), time)
             rows, is_minor = table.index.get_indexer(known.index), place > 0 and endpoint.kind == "binary"
-            suspects = is_category | _suspects(values[rows], ranks[rows], outcome)
-            told = _foretelling(values[rows], is_category, suspects, outcome, is_minor)
+            suspects = is_category | _suspects(own := values[rows], outcome)
+            told = _foretelling(own, is_category, suspects, outcome, is_minor)
             found = {table.columns[at]: f"{why} ({endpoint.name})" for at, why in told.items()} | found
     return found
 
@@ -92,20 +91,27 @@ def _by_risk(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[np.lexsort((np.where(event, 1, -1) * np.asarray(table.get("time", 0)), ~event))]
 
 
-def _suspects(values: np.ndarray, ranks: np.ndarray, outcome: _Outcome) -> np.ndarray:
+def _suspects(values: np.ndarray, outcome: _Outcome) -> np.ndarray:
     """Mark the columns that go with the outcome at all. Every test below asks for much more."""
     gaps, n = np.isnan(values), len(values)
-    ranks = ranks - ranks.mean(axis=0)
+    sample = np.sort(np.nan_to_num(values[:: n // 100 + 1]), axis=0)
+    low, middle, high = sample[[len(sample) // 5, len(sample) // 2, -1 - len(sample) // 5]]
+    bounded = np.where(gaps, 0, values - middle) / np.where(high > low, high - low, 1e-9)
+    np.clip(bounded, -1, 1, out=bounded)  # Nearly as robust as ranks, at a tenth of their cost.
     times = [] if outcome.time is None else [_ranks(outcome.time)]
     told, found = np.array([outcome.event, np.log1p(np.arange(n)), *times]), np.zeros(values.shape[1], bool)
     told -= told.mean(axis=1, keepdims=True)
-    for trait in (ranks, abs(ranks), gaps):
+    for trait in (bounded, abs(bounded), *[gaps] * bool(gaps.any())):
         found |= (abs(told @ trait) > 3.5 * np.sqrt(n) * np.outer(told.std(axis=1), trait.std(axis=0))).any(
             axis=0
         )
     if outcome.time is not None:
         found |= ~(values > outcome.time[:, None]).any(axis=0) & (values > outcome.time.min()).any(axis=0)
-    return found | (gaps.mean(axis=0) > 0.2)
+    # A middle code, or a tie at one end, need not show in any correlation.
+    ends = [values == end.reduce(values) for end in (np.fmin, np.fmax)]
+    is_tied = np.count_nonzero(np.diff(sample, axis=0), axis=0) <= _MOST_CODES
+    is_tied |= np.maximum(*((end | gaps)[outcome.event].mean(axis=0) for end in ends)) >= 0.95
+    return found | (gaps.mean(axis=0) > 0.2) | (is_tied & ~(ends[0] | ends[1] | gaps).all(axis=0))
 
 
 def _foretelling(
