@@ -73,7 +73,7 @@ def _from_names(entry: FileEntry, apart: Sequence[FileEntry], ledger: Ledger) ->
         # What a tool has put after every name, such as `.bam`, bears out even short IDs.
         endings = {_BOUNDARY.split(name.removesuffix(own))[-1] for name, own in found.items()}
         are_files = (
-            len(endings) == 1 and re.search("[A-Za-z]", *endings) and len({*found.values()}) == len(found)
+            len(endings) == 1 and re.search("[A-Za-z]", min(endings)) and len({*found.values()}) == len(found)
         )
         if not are_files:
             found = {name: own for name, own in found.items() if len(own) >= _SHORTEST_ID}
