@@ -18,7 +18,7 @@ from stratabench.cohort.reading.settings import Settings, added, merged
 from stratabench.errors import InputError, some_of
 
 _MOST_TRIALS, _FEWEST_TRIALS, _MOST_BYTES = 50, 8, 200_000_000
-_ENOUGH_LINES, _MOST_NAMED = 8, 25
+_ENOUGH_LINES, _MOST_NAMED = 6, 25
 
 Files = dict[str, dict[str, Any]]  # The settings of each table.
 
@@ -92,6 +92,7 @@ class _Search:
         answers = self._answered((), question)
         found = [line for line in [next(answers, None)] if line]
         nearest = len(self.waiting)  # These depart from the first line in one answer.
+        self.waiting.reverse()  # The earlier a question, the more it decides.
         found += answers
         while self.waiting and self.trials < self.allowed and (nearest > 0 or len(found) < _ENOUGH_LINES):
             found += self.waiting.popleft()
@@ -99,18 +100,16 @@ class _Search:
         return [line for line in found if line.is_whole] or found
 
     def _answered(self, steps: tuple[_Step, ...], question: Question) -> Iterator[_Line]:
-        """A line for each answer that works. Where none does, the file is left out."""
+        """A line for each answer that works. Where none does, or only just, the file is left out."""
         ignore = Answer.of_files(f"{question.source} is not needed", {question.source: {"role": "ignore"}})
-        for answers in (
-            [own for own in question.answers if not own.is_last_resort],
-            [own for own in question.answers if own.is_last_resort],
-            [ignore],
-        ):
-            line = None
+        lines: list[_Line] = []
+        for is_last_resort in (False, True):
+            answers = [own for own in question.answers if own.is_last_resort == is_last_resort and not lines]
             for line in filter(None, (self._completed(steps, _Step(question, own)) for own in answers)):
+                lines.append(line)
                 yield line
-            if line:
-                return
+        if all(_is_strained(line, len(steps)) for line in lines):
+            yield from filter(None, [self._completed(steps, _Step(question, ignore))])
 
     def _completed(self, earlier: tuple[_Step, ...], step: _Step) -> _Line | None:
         """These answers, with the first that works to each question that follows them."""
@@ -130,7 +129,7 @@ class _Search:
             return None if is_own else _Line(steps, f"The next fault is then: {error}")
         else:
             return _Line(steps, result) if result else None
-        if str(further) == str(step.question):
+        if any(str(further) == str(own.question) for own in steps):
             return None
         unfinished = _Line(steps, f"A further question about {further.source} follows.", is_whole=False)
         if self.trials > 2 * self.allowed:
@@ -138,6 +137,12 @@ class _Search:
         if line := next(answers := self._answered(steps, further), None):
             self.waiting.append(answers)
         return line or (None if further.source in files else unfinished)
+
+
+def _is_strained(line: _Line, at: int) -> bool:
+    """Whether the file of that step needs its rows explained, and then a further answer about its layout."""
+    own = _files(line.steps[at:]).get(line.steps[at].question.source, {})
+    return "role" in own and bool(own.keys() & {"time", "names_from", "repeats", "occasions"})
 
 
 def _undoes(later: dict[str, Any], earlier: dict[str, Any]) -> bool:

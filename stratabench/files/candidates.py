@@ -160,14 +160,14 @@ def require_roles_of_sheets(entries: Sequence[FileEntry], are_chosen: bool) -> N
     views = [entry for entry in entries if entry.role == "view" and entry.screened]
     if not views:
         return
-    main = max(views, key=lambda entry: len(entry.table.columns)).table
-    open_ = [entry for entry in views if _is_open(entry) and entry.table is not main]
+    main = max(views, key=lambda entry: (_is_assay(entry), len(entry.table.columns)))
+    open_ = [entry for entry in views if _is_open(entry) and entry is not main]
     open_ = [entry for entry in open_ if not are_chosen or _is_small_and_mixed(entry)]
     if sheets := [entry.table for entry in open_ if _describes_patients(entry, main)]:
         listed = " ".join(f"{table.source} has {some_of(table.columns, 6)}." for table in sheets)
         they = f"{some_of([table.source for table in sheets], 3)} {'are' if sheets[1:] else 'is'}"
         raise Question(
-            f"Is more than {main.source} to be clustered? {listed}",
+            f"Is more than {main.table.source} to be clustered? {listed}",
             sheets[0].source,
             [
                 Answer.of_files(f"{they} {use}", {table.source: {"role": role} for table in sheets})
@@ -179,12 +179,17 @@ def require_roles_of_sheets(entries: Sequence[FileEntry], are_chosen: bool) -> N
         )
 
 
+def _is_assay(entry: FileEntry) -> bool:
+    table = entry.table
+    return len(table.columns) >= _FEW_CHOSEN and table.is_mostly_numbers and not is_clinical(entry.name)
+
+
 def _is_small_and_mixed(entry: FileEntry) -> bool:
     is_small = len(entry.table.columns) < _FEW_CHOSEN
     return is_small and not (entry.table.is_mostly_numbers or is_clinical(entry.name))
 
 
-def _describes_patients(entry: FileEntry, main: RawTable) -> bool:
+def _describes_patients(entry: FileEntry, main: FileEntry) -> bool:
     """An earlier analysis's results; or, beside a matrix, a few columns or those of a sample sheet."""
     table, names = entry.table, entry.table.searched.columns
     withheld = withheld_columns(names)
@@ -192,12 +197,17 @@ def _describes_patients(entry: FileEntry, main: RawTable) -> bool:
     if is_plain or len(names) in (1, len(withheld)) or table.rows.duplicated().mean() > 0.1:
         return False
     is_narrow = len(table.columns) < LISTED_COLUMNS
-    is_embedding = 2 * len(embedding_names(names)) >= len(names) and not embedding_names(main.columns[:9])
+    is_embedding = 2 * len(embedding_names(names)) >= len(names) and not embedding_names(
+        main.table.columns[:9]
+    )
     if is_embedding or (is_narrow and "known class" in withheld.values() and not is_clinical(entry.name)):
         return True
-    if len(main.columns) < max(LISTED_COLUMNS, 2 * len(table.columns)) or not main.is_mostly_numbers:
+    if not _is_assay(main):
         return False
-    if not is_narrow:
-        return not table.is_mostly_numbers and not table.text_columns.all()
-    is_mixed = bool(withheld) or not table.is_mostly_numbers or any(map(names_a_covariate, names))
+    is_mixed = is_clinical(entry.name) or not (
+        table.is_mostly_numbers or (table.text_columns.all() and not is_narrow)
+    )
+    if not is_narrow or len(main.table.columns) < max(LISTED_COLUMNS, 2 * len(names)):
+        return is_mixed
+    is_mixed |= bool(withheld) or any(map(names_a_covariate, names))
     return is_mixed or (len(names) <= _FEW_COLUMNS and not np.isin(table.numbers, (0, 1)).all())

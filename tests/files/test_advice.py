@@ -280,3 +280,15 @@ def test_a_persons_two_eyes_can_be_read_as_samples(folder, answer):
     eyes = pd.concat([(LABS + RNG.normal(0, 3, LABS.shape)).assign(eye=side) for side in (0, 1)])
     cohort = answer(folder(a=eyes), "metadata: [id, eye]")
     assert len(cohort.views.patients) == 60 and cohort.subjects.nunique() == 30
+
+
+def test_a_sparse_list_with_a_verdict_on_each_finding_can_be_read_as_presence(folder, answer):
+    genes = np.concatenate([RNG.choice(30, 3, replace=False) for _ in IDS])
+    found = pd.DataFrame({"gene": [f"G{at}" for at in genes], "result": "oncogenic"}, IDS.repeat(3))
+    view = answer(folder(a=found), "values_from: none").views["a"]
+    assert view.sum(axis=1).tolist() == [3] * 30 and not view.isna().any(axis=None)
+
+
+def test_the_codes_of_one_column_add_up(load):
+    stated = "files: {a: {missing_in: {x: [9]}}}\n--- {files: {a: {missing_in: {x: [999]}}}}"
+    assert load(a=LABS.assign(x=[9, 999, *RNG.random(28)]), yaml=stated).views["a"]["x"].isna().sum() == 2

@@ -437,3 +437,15 @@ def test_the_items_of_a_wide_questionnaire_explain_each_other_and_are_no_counts(
     labs = measured(29).round().set_axis([f"DOSE{at}" for at in range(29)], axis=1)
     table = labs.join(items).join(labs.add_suffix("B") + 1)
     np.testing.assert_array_equal(prepared(load(a=table).views)["a"][table.columns].loc[IDS], table)
+
+
+def test_what_follows_shares_of_a_whole_is_a_question(folder, answer):
+    shares = measured().div(measured().sum(axis=1), axis=0)
+    assert_view(answer(folder(a=shares.assign(fit=RNG.random(N), err=RNG.random(N))), "metadata"), shares)
+
+
+@pytest.mark.parametrize(("time", "event"), [("efs", "EFSSTAT"), ("io_2nd_pfs", "io_2nd_pfs_event")])
+def test_a_further_endpoint_is_found_by_a_joined_or_prefixed_name(time, event, load):
+    cohort = load(a=measured().assign(**{time: RNG.uniform(9, 900, N), event: np.arange(N) % 2}))
+    assert_view(cohort, measured())
+    assert cohort.survival["event"].sum() == N / 2

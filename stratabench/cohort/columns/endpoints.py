@@ -280,7 +280,8 @@ def describes_sampling(table: RawTable, spec: EndpointSettings) -> bool:
 
 def is_testable(table: RawTable, column: str) -> bool:
     """Whether a column of outcomes that belongs to no time is an endpoint by itself."""
-    return not _COURSE_OF_CARE.search(words_of(column)) and is_binary(table, column)
+    is_remark = table.text(column).count() < min(10, len(table.rows) / 10)
+    return not (is_remark or _COURSE_OF_CARE.search(words_of(column))) and is_binary(table, column)
 
 
 class UnclearStart(Question):

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import gammaln, logsumexp, ndtr
 
 from stratabench.cohort.columns.decisions import Answer, Question
+from stratabench.cohort.columns.names import plain
 from stratabench.cohort.columns.searching import coded_values, searched_frame
 from stratabench.cohort.endpoint import Endpoint
 from stratabench.cohort.views import categorical_columns
@@ -49,6 +50,10 @@ def require_baseline(
     if found := {
         name: why for name, why in foretelling_columns(table, endpoints).items() if name not in keep
     }:
+        for word in {plain(str(name)).partition(" ")[0] for name in found} if table.shape[1] < 2000 else ():
+            kin = [name for name in table if plain(str(name)).startswith(f"{word} ") and name not in keep]
+            if len(word) > 2 and len(kin) < min(10, table.shape[1] / 4):
+                found |= {name: "it is named like one of these" for name in kin if name not in found}
         evidence = "; ".join(f"{name!r}: {why}" for name, why in list(found.items())[:20])
         raise Question(
             f"{source} has columns that tell the outcome better than a baseline variable plausibly could. "

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stratabench.cohort.columns.clocks import time_columns
+from stratabench.cohort.columns.clocks import changes, time_columns
 from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.names import names_an_identifier, words_of
 from stratabench.cohort.columns.raw import RawTable
@@ -96,7 +96,11 @@ def name_and_value(
             return found[0].settings["names_from"], found[0].settings["values_from"]
     if is_stated and not (name and value):
         raise InputError(f"{table.source} needs both `names_from` and `values_from` in cohort.yaml.")
-    return (name, value) if name and value else None
+    if not (name and value):
+        return None
+    # Where most names are absent and the values are words, an absent one may mean "not found".
+    is_list = not (is_stated or time or _is_filled(table, name)) and table.only([value]).is_text.mean() > 0.5
+    return None if is_list else (name, value)
 
 
 def _is_filled(table: RawTable, name: str) -> bool:
@@ -105,7 +109,9 @@ def _is_filled(table: RawTable, name: str) -> bool:
 
 
 def _holds_names(table: RawTable, column: str) -> bool:
-    return bool(table.only([column]).is_text.any() or _holds_codes(table, column))
+    varies = changes(table.coded(column)[0], pd.factorize(table.rows)[0])
+    is_each_patients = not varies and table.text(column).nunique() > 1
+    return bool(table.only([column]).is_text.any() or _holds_codes(table, column)) and not is_each_patients
 
 
 def possible_pairs(table: RawTable, time: str | None) -> list[Answer]:

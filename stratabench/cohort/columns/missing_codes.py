@@ -1,5 +1,6 @@
 """Numbers such as 99 and -999, which more likely stand for a missing value than for a measurement."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -29,7 +30,12 @@ def require_no_codes(table: RawTable, columns: Iterable[str], codes: Sequence[in
         found |= items
     if found:
         missing = {name: [f"{code:g}" for code in own] for name, own in found.items()}
-        answers = [Answer(_ARE_CODES, {"missing_in": missing})]
+        # A long code that many columns share is the whole table's, among its words too.
+        usual = Counter(code for own in missing.values() for code in own)
+        shared = [code for code, count in usual.items() if count > 10 and len(code) > 2]
+        missing = {name: own for name, own in missing.items() if not set(own) <= set(shared)}
+        stated = {key: own for key, own in (("missing", shared), ("missing_in", missing)) if own}
+        answers = [Answer(_ARE_CODES, stated)]
         answers += [] if codes else [Answer(_ARE_MEASURED, {"keep": list(found)})]
         first = next(iter(found))
         raise _question(table, list(found), found[first], values[first], answers)

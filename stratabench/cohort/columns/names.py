@@ -20,12 +20,13 @@ _GDC_TABLE = re.compile(
 _CODING = re.compile(r"[(\[][^()\[\]]*\d\s*[=:-]\s*[^\W\d].*|[(\[][^()\[\]]*[=:]\s*\d.*")
 _BARE_CODING = re.compile(r"(?<=status|.event)(( \d [a-z]+){2,}| 1 (dead|death|died))$")  # As R mangles it.
 _DAY_OF_HORIZON = re.compile(r"\b(death|dead|died|mort|mortality|surv|survival|alive|os|pfs)(?=\d\d|\d[dmy])")
+_JOINED = re.compile(r"^(os|[pdre]fs|dss)(?=(stat|status|time|event)$)")
 _WORD = re.compile(r"[^\W_]+")
 _ENDPOINT = "os|pfs|dfs|rfs|efs|dss|pfi|dfi|dmfs|bcss|css|drfs|ddfs|lrfs|mfs|i ?dfs|ttp|ttd|tdm"
 _RELAPSE = "relapse|recurrence|progression|re[cz]idiv[ae]?"
 _EVENT = rf"{_ENDPOINT}|{_RELAPSE}|fu|event|recur|bcr|tte"
 _MEASURE = (
-    r"time|days?|weeks?|months?|mos?|years?|yrs?|date|status|event|ind|flag|yn|cr|unit|cens(or|ored)?|cnsr"
+    r"time|days?|weeks?|months?|mos?|years?|yrs?|date|stat(us)?|event|ind|flag|yn|cr|unit|cens(or|ored)?|cnsr"
     "|delay|duration|interval"
 )
 _HORIZON = r"\d+ ?(d|m|y|days?|mo|months?|yrs?|years?)"
@@ -57,7 +58,7 @@ _OUTCOME = re.compile(
     rf"|m ?rs (at )?{_HORIZON}|({_MEASURE})to(death|{_EVENT})|overallsurvival.*"
     r"|os|pfs|dfs|rfs|dss|pfi|dmfs|bcss|css|drfs|ddfs|lrfs|i ?dfs|ttp|ttd|dod|mace|rcb( class)?|p cr"
     r"|(any|adverse|composite|cardiac|cv) events?|(new|incident) ?(mi|ptca|pci|cabg|stroke|hf|af)"
-    r"|los|dischtime|pfs2|(event|time) metastasis|metastasis (event|time)"
+    r"|.+ [pdre]fs( event| status)?|los|dischtime|pfs2|(event|time) metastasis|metastasis (event|time)"
     r"|event|expired|recur|relapsed|recurred|progressed|lenfol|(fu|f|pg) ?stat|(surv|s|d|r|pg)time"
 )
 CLOCKS = {"time", "days", "months", "years", "time days", "time months", "time years"}
@@ -151,7 +152,7 @@ def plain(name: str) -> str:
 def words_of(name: str) -> str:
     """`plain`, without the table that the GDC puts before a name, and without a stated coding."""
     if name.isalnum():
-        return plain(name)
+        return _JOINED.sub(r"\1 ", plain(name))
     return _BARE_CODING.sub("", plain(_CODING.sub("", _GDC_TABLE.sub("", name))))
 
 
@@ -201,7 +202,7 @@ def withheld_columns(columns: Iterable[str]) -> dict[str, str]:
     withheld = {column: kind for column, (_, kind) in read.items() if kind == "outcome"}
     present = set(words.values())
     # These also name genes or harmless variables, so they count only beside their other half.
-    halves = {word for word in ("efs", "dfi", "dmfs") if f"{word} time" in present}
+    halves = {word for word in ("efs", "dfi", "dmfs") if {f"{word} time", f"{word} stat"} & present}
     stems = {stem for column in withheld for stem in words[column].split() if re.fullmatch(_ENDPOINT, stem)}
     halves |= {word for word in present if not stems.isdisjoint(word.split())} if stems else set()
     clocks = present & CLOCKS

@@ -16,6 +16,7 @@ from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.design import is_long_number
 from stratabench.cohort.columns.names import (
     names_a_covariate,
+    names_an_identifier,
     names_something_else,
     plain,
     role_by_name,
@@ -33,11 +34,11 @@ _SAMPLED_ROWS, _MOST_PREDICTED = 300, 40
 _FORETOLD = 0.5  # The share of a level's variance that the other columns predict in held-out patients.
 _BASELINE = re.compile(  # A name that is missing here costs a question, and never a wrong result.
     r"\b(age|sex|gender|race|ethnic\w*|educ\w*|mari\w*|married|income|smok\w*|cig\w*|alcohol|meno\w*|hx\w*|history"
-    r"|stage|grade|size|nodes?|[cp]?[tnm]|ecog|nyha|ecg|er|pr|her2|histology|number|n of)\b"
+    r"|stage|grade|tumou?r|metastas\w*|size|nodes?|[cp]?[tnm]|ecog|nyha|ecg|er|pr|her2|histology|number|n of)\b"
 )
 _GROUPS = re.compile(
-    r"\b(groups?|grp?|class(es|ification)?|labels?|arm|target|cluster\w*|predict(ed|ion)|phenotype|diagnosis)\b"
-    r"|^(y|dx|disease|condition|category|result|split|fold|case|trt|rx|treat(ment)?|exp\w* type)$"
+    r"\b(groups?|g[rp]p?|class(es|ification)?|labels?|arm|target|\w*clust\w*|predict(ed|ion)|diagnosis)\b"
+    r"|^(y|dx|disease|condition|phenotype|category|result|split|fold|case|trt|rx|treat(ment)?|exp\w* type)$"
 )
 _LATER = re.compile(
     r"surviv|mortal|death|relaps|recurr|progression|remission|discharg|followup|readmi|censor|complication"
@@ -74,7 +75,7 @@ def _review(
     levels = {name: np.unique(own[~np.isnan(own)]) for name, own in columns.items()}
     is_text = dict(zip(frame.columns, categorical_columns(frame), strict=True))
     numbers = {name: own[~np.isnan(own)] for name, own in columns.items() if not is_text[name]}
-    found = list(_assigned_numbers(numbers, levels))
+    found = [*_assigned_numbers(numbers, levels), *_beside_shares({name: columns[name] for name in numbers})]
     if len(every) <= 50 or any(is_text.values()):  # In a matrix, such a word is part of a molecule's name.
         later = (name for name in columns if _LATER.search(words_of(name)) and not names_something_else(name))
         found += [
@@ -83,7 +84,7 @@ def _review(
     grouping = {
         name: _spelled(own, frame[name].cat.categories if is_text[name] else None)
         for name, own in levels.items()
-        if 2 <= len(own) <= len(frame) / 3 and (is_text[name] or _are_codes(own))
+        if len(own) > 1 and (is_text[name] or (len(own) <= len(frame) / 3 and _are_codes(own, name)))
     }
     likely, unexplained = _groupings(columns, grouping, origin) if len(frame) >= _FEWEST_ROWS else ({}, [])
     found += [(name, "metadata", why) for name, why in likely.items()]
@@ -106,7 +107,7 @@ def _review(
 
 
 def names_a_usual_variable(name: str) -> bool:
-    return names_a_covariate(name) or bool(_BASELINE.search(plain(name)))
+    return names_a_covariate(name) or plain(name) == "site" or bool(_BASELINE.search(plain(name)))
 
 
 def _answers(doubts: Mapping[str, str], unexplained: list[str]) -> Iterator[Answer]:
@@ -119,13 +120,10 @@ def _answers(doubts: Mapping[str, str], unexplained: list[str]) -> Iterator[Answ
         yield Answer(f"{names} {'not ' * bool(aside)}to be clustered", settings)
 
 
-def _are_codes(levels: np.ndarray) -> bool:
+def _are_codes(levels: np.ndarray, name: str) -> bool:
     """Whether they count up from 0 or 1, with a gap or two at most, unlike the values of a rare taxon."""
-    return bool(
-        levels[0] in (-1, 0, 1, 2)
-        and levels[-1] <= (2 if len(levels) > _MOST_CLASSES else 1.2) * len(levels) + 1
-        and not (levels % 1).any()
-    )
+    is_run = levels[0] in (-1, 0, 1, 2) and levels[-1] <= (2 if levels[10:].size else 1.2) * len(levels) + 1
+    return bool((is_run or "clust" in name.lower()) and not (levels % 1).any())
 
 
 def _spelled(levels: np.ndarray, categories: pd.Index | None) -> frozenset[str]:
@@ -164,6 +162,8 @@ def _groupings(
             continue
         if is_coded and (words == "inst" or role_by_name(name.removesuffix("s")) == "origin"):
             likely[name] = "may number the study's sites"
+        elif not is_few and ("clust" in words or names_an_identifier(name)):
+            likely[name] = f"has values like {min(own)!r}, which may be IDs or known groups"
         elif is_few and (
             (
                 _GROUPS.search(words)
@@ -174,6 +174,14 @@ def _groupings(
             or (is_last and (origin.is_bare or (len(levels) < _MOST_ALIKE and origin.name != "clinical")))
         ):
             likely[name] = f"has the values {some_of(sorted(own), 4)}, which may be known groups"
+        elif (
+            is_file
+            and is_flag
+            and name == names[0]
+            and len(levels) < len(names)
+            and not (is_usual or has_stem or name in tallies)
+        ):
+            unexplained.append(name)
         elif is_usual or is_item or not is_file or (is_coded and len(own) > _MOST_CLUSTERS):
             continue
         elif (
@@ -213,6 +221,17 @@ def _twins(columns: Columns, levels: Columns, name: str, setting: str) -> Iterat
         pairs = (columns[name] + 1j * columns[other])[~np.isnan(columns[name] + columns[other])]
         if len(pairs) > max(0.8 * len(columns[name]), 2 * _MOST_CLASSES) and len(np.unique(pairs)) == count:
             yield other, setting, f"follows from {name!r}"
+
+
+def _beside_shares(numbers: Columns) -> Iterator[Doubt]:
+    """A program that estimates shares puts the statistics of its fit after them."""
+    if len(numbers) > _MOST_CLUSTERS and len(rows := np.array([own[:50] for own in numbers.values()]).T) > 5:
+        totals = np.cumsum(rows, axis=1)
+        is_whole = (abs(totals - 1) < 1e-3).all(axis=0) | (abs(totals - 100) < 0.1).all(axis=0)
+        if (end := is_whole.argmax()) >= _MOST_CLUSTERS - 1 and not is_whole[-1] and (rows % 1 > 0).any():
+            yield from (
+                (name, "metadata", "follows shares that make a whole") for name in list(numbers)[end + 1 :]
+            )
 
 
 def _assigned_numbers(numbers: Columns, levels: Columns) -> Iterator[Doubt]:

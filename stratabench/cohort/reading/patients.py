@@ -12,6 +12,7 @@ import pandas as pd
 from stratabench.cohort.columns.annotations import subject_column
 from stratabench.cohort.columns.clocks import changes, has_timed_rows, time_columns
 from stratabench.cohort.columns.controls import ask_about_controls, find_controls
+from stratabench.cohort.columns.dates import holds_dates
 from stratabench.cohort.columns.decisions import Answer, Decision, Question
 from stratabench.cohort.columns.ids import (
     loose_spelling,
@@ -159,7 +160,9 @@ def _other_ids(table: RawTable) -> list[Answer]:
         name
         for name, texts in zip(searched.columns, searched.is_text.mean(axis=0), strict=True)
         if (texts > 0.5 or names_an_identifier(name)) and searched.text(name).nunique() == len(table.rows)
+        if not ("date" in name.lower() and holds_dates(searched, name))
     ]
+    columns.sort(key=lambda name: not searched.only([name]).is_text.any())  # Numbers may only count the rows.
     return [Answer(f"{name!r} holds the IDs", {"id": name}) for name in columns[:3]]
 
 
@@ -202,7 +205,7 @@ def _repeating(entry: Entry, table: RawTable) -> Iterator[Answer]:
             settings = {"id": NO_IDS, "metadata": [table.corner] * (entry.role == "view")}
             is_timed = any("age" not in name.lower() for name in time_columns(table.searched.columns))
             yield Answer(condition, settings, is_last_resort=is_timed or share <= 0.1)
-        yield from possible_pairs(table, None) or possible_lists(table)
+        yield from (*possible_lists(table), *possible_pairs(table, None))
     is_matrix = table.is_mostly_numbers and len(table.columns) >= 10
     if is_matrix and likeness < 0.5:
         yield Answer("the repeats are replicates, to be averaged", {"repeats": "mean"}, is_last_resort=True)

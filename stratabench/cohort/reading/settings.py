@@ -130,13 +130,13 @@ def added(base: Settings, more: Settings) -> Settings:
     return Settings.model_validate(merged(*(own.model_dump(exclude_unset=True) for own in (base, more))))
 
 
-def merged(base: Mapping[str, Any], more: Mapping[str, Any]) -> dict[str, Any]:
+def merged(base: Mapping[str, Any], more: Mapping[str, Any], all_add: bool = False) -> dict[str, Any]:
     """Mappings and the lists of `_ADDING` add up, and any other value of `more` replaces the earlier one."""
     both = {**base, **more}
     for key in base.keys() & more.keys():
         if isinstance(base[key], Mapping) and isinstance(more[key], Mapping):
-            both[key] = merged(base[key], more[key])
-        elif key in _ADDING and isinstance(base[key], list):
+            both[key] = merged(base[key], more[key], all_add=key == "missing_in")
+        elif (all_add or key in _ADDING) and isinstance(base[key], list):
             both[key] = list(dict.fromkeys([*base[key], *more[key]]))
     return both
 
