@@ -58,8 +58,8 @@ def assemble(
         )
     if len(views.frames) > 1:
         ledger.notes.append(
-            f"{len(views.patients):,} patients have a view, and {views.presence.all(axis=1).sum():,} have "
-            "them all."
+            f"{len(views.patients):,} {'patients' if subjects is None else 'samples'} have a view, and "
+            f"{views.presence.all(axis=1).sum():,} have them all."
         )
     # Each file now has what it took from the top level, and new patients' files take only these two.
     shared = {"transpose", *settings.shared} - {"missing", "encoding"}

@@ -330,7 +330,7 @@ def _read(part: Part, source: str, missing: list[str], settings: FileSettings) -
 
 def _is_wanted(name: str, source: str, settings: FileSettings, unused: str, ledger: Ledger) -> bool:
     if settings.role == "ignore":
-        ledger.pass_over([source], "as asked")
+        ledger.pass_over([source], "as it is not needed")
     elif unused and not settings.role:
         ledger.pass_over([source], f"as {unused}. To use it, give --role {name}=ROLE")
     return settings.role != "ignore" and bool(settings.role or not unused)

@@ -33,11 +33,13 @@ _MOST_CLASSES, _MOST_CLUSTERS = 10, 6
 _SAMPLED_ROWS, _MOST_PREDICTED = 300, 40
 _FORETOLD = 0.5  # The share of a level's variance that the other columns predict in held-out patients.
 _BASELINE = re.compile(  # A name that is missing here costs a question, and never a wrong result.
-    r"\b(age|sex|gender|race|ethnic\w*|educ\w*|mari\w*|married|income|smok\w*|cig\w*|alcohol|meno\w*|hx\w*|history"
-    r"|stage|grade|tumou?r|metastas\w*|size|nodes?|[cp]?[tnm]|ecog|nyha|ecg|er|pr|her2|histology|number|n of)\b"
+    r"\b([aâ]ge|sex[eo]?|gender|race|ethnic\w*|educ\w*|mari\w*|married|income|smok\w*|cig\w*|alcohol"
+    r"|meno\w*|hx\w*|history|stage|grade|tumou?r|metastas\w*|size|nodes?|[cp]?[tnm]|ecog|nyha|ecg|er|pr|her2"
+    r"|histology|number|n of)\b"
 )
 _GROUPS = re.compile(
-    r"\b(groups?|g[rp]p?|class(es|ification)?|labels?|arm|target|\w*clust\w*|predict(ed|ion)|diagnosis)\b"
+    r"\b(groups?|g[rp]p?|class(es|ification)?|labels?|arm|target|\w*clust\w*|predict(ed|ion))\b"
+    r"|(?<!at )diagnosis$"
     r"|^(y|dx|disease|condition|phenotype|category|result|split|fold|case|trt|rx|treat(ment)?|exp\w* type)$"
 )
 _LATER = re.compile(
