@@ -85,7 +85,10 @@ def show_scores(scores: pd.DataFrame, declared: Sequence[Column]) -> None:
     summary, caption = summary_table(scores, declared, _MOST_ROWS)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, dtype in summary.dtypes.items():
-        table.add_column(printable(name), justify="right" if pd.api.types.is_numeric_dtype(dtype) else "left")
+        table.add_column(
+            "fits" if name == "cells" else printable(name),
+            justify="right" if pd.api.types.is_numeric_dtype(dtype) else "left",
+        )
     for row in summary.itertuples(index=False):
         table.add_row(*map(_text, row))
     # Never squeezed to the window's width, which would cut digits off.

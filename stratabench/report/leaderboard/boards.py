@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from stratabench.evaluation import Column, Ranking, rankings
+from stratabench.report.blocks import Table
 from stratabench.report.style import ONE_COLUMN, TWO_COLUMNS
 from stratabench.report.wording import short_names
 
@@ -74,6 +75,11 @@ def rank_labels(table: pd.DataFrame, width: float = TWO_COLUMNS) -> list[str]:
     """For an axis of mean ranks: each name, with the number of methods in its rank if that is not all."""
     fields = (f" (of {of})" if 1 < of < len(table) else "" for of in table["of"])
     return [name + field for name, field in zip(fitted(marked(table), width), fields, strict=True)]
+
+
+def fits_table(name: str, caption: str, frame: pd.DataFrame) -> Table:
+    """The page says "fits" where the file, which programs read, has the column `cells`."""
+    return Table(name, caption, frame, shown=frame.rename(columns={"cells": "fits"}))
 
 
 def fitted(names: Iterable[object], width: float) -> list[str]:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from stratabench.report.blocks import Block, Picture, Section, Table, Verbatim
-from stratabench.report.leaderboard.boards import fitted
+from stratabench.report.blocks import Block, Picture, Section, Verbatim
+from stratabench.report.leaderboard.boards import fits_table, fitted
 from stratabench.report.style import PALETTE, new_figure
 from stratabench.report.wording import counted, listed
 
@@ -55,7 +55,7 @@ def coverage_section(scores: pd.DataFrame) -> Section:
             caption = "A method skips data that it cannot take; that does not count against its rank."
             blocks.append(Picture.at_both_widths("coverage", caption, partial(_figure, counts)))
         blocks.append(
-            Table("unfinished", "Each failure, then each skip, with its reason.", _reasons(unfinished))
+            fits_table("unfinished", "Each failure, then each skip, with its reason.", _reasons(unfinished))
         )
     return Section("Coverage", blocks)
 
@@ -63,7 +63,7 @@ def coverage_section(scores: pd.DataFrame) -> Section:
 def _reasons(unfinished: pd.DataFrame) -> pd.DataFrame:
     keys = ["status", "method", "data", "reason"]
     groups = unfinished.fillna({"reason": ""}).groupby(keys)["seed"]
-    table = groups.agg(fits="size", seeds=lambda seeds: ", ".join(map(str, np.unique(seeds)))).reset_index()
+    table = groups.agg(cells="size", seeds=lambda seeds: ", ".join(map(str, np.unique(seeds)))).reset_index()
     return table.sort_values("status", key=lambda status: status == "skipped", kind="stable")
 
 

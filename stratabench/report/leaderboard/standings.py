@@ -12,8 +12,16 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from stratabench.evaluation import Ranking
 from stratabench.evaluation._rankings import variant_names
 from stratabench.evaluation.columns import COST, UNCHECKED
-from stratabench.report.blocks import Block, Picture, Section, Table
-from stratabench.report.leaderboard.boards import Board, fitted, marked, marks_note, met_all, rank_labels
+from stratabench.report.blocks import Block, Picture, Section
+from stratabench.report.leaderboard.boards import (
+    Board,
+    fits_table,
+    fitted,
+    marked,
+    marks_note,
+    met_all,
+    rank_labels,
+)
 from stratabench.report.style import GREY, ONE_COLUMN, PALETTE, new_figure
 from stratabench.report.wording import cell_text, counted, listed
 
@@ -43,7 +51,9 @@ def overview_section(scores: pd.DataFrame, boards: list[Board], untuned: list[Bo
     caption = f"Mean scores over the fits that finished; medians of n, k, time and memory.{meanings}"
     if finished["seed"].nunique() > 1:
         caption += " Seed SD is the standard deviation between seeds on one data set."
-    return Section("Leaderboard", [*blocks, Table("leaderboard", caption, _table(scores, boards, untuned))])
+    return Section(
+        "Leaderboard", [*blocks, fits_table("leaderboard", caption, _table(scores, boards, untuned))]
+    )
 
 
 def _verdict(board: Board) -> str:
@@ -163,11 +173,11 @@ def _table(scores: pd.DataFrame, boards: list[Board], untuned: list[Board]) -> p
     cells = _cells_by_row(scores, boards)
     groups = cells.groupby("entrant", sort=False)
     columns |= {name: groups[name].median() for name in ("n", "k", "seconds", "peak_mb")}
-    columns["fits"] = groups.size()
+    columns["cells"] = groups.size()
     if UNCHECKED in cells and cells[UNCHECKED].any():
         columns["unchecked"] = groups[UNCHECKED].any()
     table = pd.concat(columns, axis=1)
-    table = table.dropna(subset="fits").dropna(axis=1, how="all")
+    table = table.dropna(subset="cells").dropna(axis=1, how="all")
     leading = [name for board in boards for name in board.standings.index]
     rows = groups["method"].first().reindex(pd.Index([*leading, *groups.size().index]).unique())
     rows = rows.dropna()

@@ -10,6 +10,7 @@ import pandas as pd
 from stratabench.evaluation import Column
 from stratabench.report.blocks import Block, Picture, Section, Table, Verbatim
 from stratabench.report.leaderboard import failures_section, leaderboard_sections
+from stratabench.report.leaderboard.boards import fits_table
 from stratabench.report.page import render_page
 from stratabench.report.run.findings import Heading, Procedure
 from stratabench.report.run.paper import PAPER, Credits, Paper
@@ -62,7 +63,7 @@ def write_run_page(run: RunContents, out: Path) -> list[str]:
         cells = run.cells.drop(columns=["labels", "cell"]).dropna(axis=1, how="all")
         sections += [
             leaderboard[0],
-            Section("Scores", [Table("summary", caption, summary)]),
+            Section("Scores", [fits_table("summary", caption, summary)]),
             *leaderboard[1:],
             *([paper.section()] if is_scored else []),
             Section("Survival curves", _curves(run)),

@@ -37,5 +37,5 @@ def summary_table(
         keys, over = ["method"], "all fits that each method finished, which may not be the same for each"
     groups = scores.assign(ok=scores["status"] == "ok").groupby(keys, dropna=False, sort=False)
     averages = {name: (name, "median" if columns[name].is_p else "mean") for name in shown}
-    table = groups.agg(fits=("ok", "size"), ok=("ok", "sum"), **averages).reset_index()
+    table = groups.agg(cells=("ok", "size"), ok=("ok", "sum"), **averages).reset_index()
     return table, f"Means (medians of p-values) over {over}."
