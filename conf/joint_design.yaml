@@ -3,3 +3,5 @@
 # seen: the first 4 of numpy.random.default_rng(0).permutation(sorted(families)).
 design: [glioma, hgsoc, ibd, ovarian]
 test: [amlgen, breast, metabric, sepsis]
+# Each revision of the joining that is scored on the test families makes them a little less unseen.
+scoring: second

@@ -98,9 +98,12 @@ def _on_real_families(scores: pd.DataFrame) -> Published:
         Answer(_verdict(parts)),
         *(Answer(_answer(half, parts[_OWN_K, _PARTITION, half])) for half in (_UNSEEN, _ALL)),
         Answer(_on_the_default(cohorts, parts)),
+        Answer(_on_the_ceiling(means[_OWN_K], halves, parts)),
         Heading("How they were compared"),
         "A family is a set of cohorts of one disease. The joining was designed on "
-        f"{listed(split['design'])}, and tested on {listed(split['test'])}. Every method saw the same "
+        f"{listed(split['design'])}, and tested on {listed(split['test'])}. These are the test families' "
+        f"{split['scoring']} scoring: the joining was revised after their earlier scores were known, though "
+        "only on simulations and the design families. Every method saw the same "
         f"patients, at most {MOST_PATIENTS} of each cohort, under one seed. The ARI "
         "with the known classes was computed within each cohort. It was averaged over the cohort's sets of "
         "classes, then over the cohorts of a family, and then over the families. So a joint method earns "
@@ -213,13 +216,34 @@ def _answer(half: str, compared: pd.DataFrame) -> str:
 def _on_the_default(cohorts: pd.DataFrame, parts: dict[tuple[str, str, str], pd.DataFrame]) -> str:
     ks = cohorts[cohorts["method"] == _DEFAULT].groupby("family")["k"].first()
     whole = ks.index[ks == 1]
+    alone = cohorts[(cohorts["method"] == _DEFAULT + _ALONE) & cohorts["family"].isin(whole)]
+    divided = alone.loc[alone["k"] > 1, "cohort"]
     everywhere, unseen = (_closest(parts[_OWN_K, _DEFAULT, half], "alone") for half in (_ALL, _UNSEEN))
     return (
         "By default, strata reports its partition only if that passes its test for subtypes. It left "
         f"{len(whole)} of the {len(ks)} families whole{f' ({listed(whole)})' * bool(len(whole))}, and such a "
-        f"family scores 0. The default's mean ARI is {everywhere['our_ari']:.2f} on all families and "
+        f"family scores 0. By themselves, {len(divided)} of those families' {len(alone)} cohorts have "
+        f"subtypes{f' ({listed(divided, 20)})' * bool(len(divided))}. The default's mean ARI is "
+        f"{everywhere['our_ari']:.2f} on all families and "
         f"{unseen['our_ari']:.2f} on those kept from the design, against {everywhere['other_ari']:.2f} and "
         f"{unseen['other_ari']:.2f} when it sees each cohort alone."
+    )
+
+
+def _on_the_ceiling(
+    means: pd.DataFrame, halves: dict[str, list[str]], parts: dict[tuple[str, str, str], pd.DataFrame]
+) -> str:
+    (ceiling, needed), (unseen_ceiling, unseen_needed) = (
+        (
+            means.filter(halves[half], axis=0).max(axis=1).mean(),
+            _TARGET * _closest(parts[_OWN_K, _PARTITION, half], "best alone")["other_ari"],
+        )
+        for half in (_ALL, _UNSEEN)
+    )
+    return (
+        f"The target needs a mean ARI of {needed:.2f} on all families, and of {unseen_needed:.2f} on those "
+        "kept from the design. Picking the best of all methods for each family, joined or alone, with the "
+        f"answer in hand, gives {ceiling:.2f} and {unseen_ceiling:.2f}."
     )
 
 
