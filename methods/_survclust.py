@@ -107,7 +107,8 @@ def weighted_distances(views: list[ViewMatrix], rows: np.ndarray, guide: Guide) 
             total += np.maximum(sums - 2 * weighted @ values.T, 0) / np.maximum(sums, 1e-12)
         else:
             size = np.einsum("ij,ij->i", weighted, weighted)[present].sum()
-            total += both * np.sqrt(squared_distances(weighted) / max(size, 1e-300))
+            squares = squared_distances(weighted / np.sqrt(max(size, 1e-300)))
+            np.add(total, np.sqrt(squares, out=squares), out=total, where=present.all() or both)
         count += both
     # The original drops patients who share no view. Here they are at the mean distance.
     distances = np.where(count > 0, total / np.maximum(count, 1), total.sum() / max(count.sum(), 1))
@@ -121,16 +122,25 @@ def _is_binary(values: np.ndarray) -> bool:
 
 def embedded(distances: np.ndarray) -> np.ndarray:
     """Classical scaling's inner products, once Cailliez's constant has made the distances Euclidean."""
-    identity, unit = np.eye(len(distances)), distances.mean()
-
-    def gram(constant: float) -> np.ndarray:
-        return inner_products(distances + constant * (1 - identity))
+    plain, unit, n = inner_products(distances), distances.mean(), len(distances)
 
     def is_euclidean(products: np.ndarray) -> bool:
-        return not lapack.dpotrf(products + 1e-6 * unit**2 * identity, overwrite_a=True)[1]
+        """It overwrites them."""
+        products.flat[:: n + 1] += 1e-6 * unit**2
+        return not lapack.dpotrf(products.T, lower=True, clean=False, overwrite_a=True)[1]
 
-    if is_euclidean(plain := gram(0)) or not unit:
+    if not unit or is_euclidean(plain.copy()):
         return plain
+    linear = 2 * inner_products(np.sqrt(distances))
+
+    def gram(constant: float) -> np.ndarray:
+        """The inner products are a quadratic in the constant."""
+        products = constant * linear
+        products += plain
+        products -= constant**2 / (2 * n)
+        products.flat[:: n + 1] += constant**2 / 2
+        return products
+
     low, high = 0.0, unit
     while not is_euclidean(gram(high)):
         low, high = high, 2 * high
