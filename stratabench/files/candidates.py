@@ -15,6 +15,7 @@ from stratabench.cohort.columns.design import embedding_names
 from stratabench.cohort.columns.names import (
     is_clinical,
     names_a_covariate,
+    plain,
     withheld_columns,
 )
 from stratabench.cohort.columns.raw import RawTable
@@ -193,7 +194,9 @@ def _describes_patients(entry: FileEntry, main: FileEntry) -> bool:
     """An earlier analysis's results; or, beside a matrix, a few columns or those of a sample sheet."""
     table, names = entry.table, entry.table.searched.columns
     withheld = withheld_columns(names)
-    is_plain = is_clinical(entry.name) and all(n in withheld or names_a_usual_variable(n) for n in names)
+    is_plain = plain(entry.name).endswith("clinical") and all(
+        n in withheld or names_a_usual_variable(n) for n in names
+    )
     if is_plain or len(names) in (1, len(withheld)) or table.rows.duplicated().mean() > 0.1:
         return False
     is_narrow = len(table.columns) < LISTED_COLUMNS

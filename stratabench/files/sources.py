@@ -266,7 +266,8 @@ class _Tables:
             else _role(name, path or Path(), table)
         )
         self.entries[name] = entry = FileEntry(name, role, table, own, why=why, format=part.format, path=path)
-        entry.last_column = next(iter(table.columns[-1:]), None) if path else None
+        if path and len(table.columns):
+            entry.ends = table.columns[0] or "column 2", table.columns[-1]
         entry.strict = any(key in self.required for key in keys)
         entry.reread = lambda settings: _read(open_part(), source, missing, settings)
         _inherit(entry, self.settings, stated_for(keys, self.settings))

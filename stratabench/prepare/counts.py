@@ -82,13 +82,14 @@ def _shows_depths(values: np.ndarray) -> bool:
 
 
 def _are_scaled_counts(values: np.ndarray) -> bool:
-    """Whether each of a few samples holds whole multiples of a step of its own."""
-    rows = [np.unique(np.r_[0, own[own > 0]]) for own in values[:10]]
-    steps = [np.diff(own).min(initial=np.inf) for own in rows]
-    are_whole = (
+    """Whether each sample holds multiples of a step that rises with its total, unlike normalised counts."""
+    rows = [np.unique(np.r_[0, own[own > 0]]) for own in values[:20]]
+    steps = pd.Series([np.diff(own).min(initial=np.inf) for own in rows])
+    are_whole = [
         np.allclose(own / step, np.rint(own / step), 0, 0.01) for own, step in zip(rows, steps, strict=True)
-    )
-    return sum(are_whole) > len(rows) / 2 < len(np.unique(np.round(steps, 6)))
+    ]
+    is_varied = steps.round(6).nunique() > len(rows) / 2 < sum(are_whole)
+    return is_varied and steps.corr(pd.Series(np.nansum(values[:20], axis=1))) > 0.9
 
 
 def _share_one_factor(logs: pd.DataFrame) -> bool:

@@ -30,7 +30,7 @@ from stratabench.errors import some_of
 _FEWEST_ROWS, _FEWEST_COLUMNS = 15, 3
 _MOST_ALIKE = 3  # More columns with one trait show the table's own scale.
 _MOST_CLASSES, _MOST_CLUSTERS = 10, 6
-_SAMPLED_ROWS, _MOST_PREDICTED = 300, 40
+_SAMPLED_ROWS, _MOST_FITS = 300, 40
 _FORETOLD = 0.5  # The share of a level's variance that the other columns predict in held-out patients.
 _BASELINE = re.compile(  # A name that is missing here costs a question, and never a wrong result.
     r"\b([aâ]ge|sex[eo]?|gender|race|ethnic\w*|educ\w*|mari\w*|married|income|smok\w*|cig\w*|alcohol"
@@ -47,17 +47,18 @@ _LATER = re.compile(
     r"|\b(los|stay|[a-z]{1,2}(time|stat)\d*)\b"
 )
 _AFTER_CAPITALS = re.compile(r"(?<=[A-Z])(?=[A-Z][a-z])")
-_DIGITS = frozenset(map(str, range(100)))
 _FLAGS = ({"0", "1"}, {"no", "yes"}, {"n", "y"}, {"negative", "positive"}, {"absent", "present"})
 
 Columns = Mapping[str, np.ndarray]
+Levels = Mapping[str, frozenset[str]]
 Doubt = tuple[str, str, str]  # A column, the setting that would set it aside, and the grounds.
 
 
 class Origin(NamedTuple):
-    """A table's `name`, its `last` column if it is a file's, and whether it `is_bare` of IDs."""
+    """A table's `name`, its `first` and `last` columns if it is a file's, and whether it `is_bare` of IDs."""
 
     name: str
+    first: str | None
     last: str | None
     is_bare: bool
 
@@ -90,9 +91,15 @@ def _review(
     }
     likely, unexplained = _groupings(columns, grouping, origin) if len(frame) >= _FEWEST_ROWS else ({}, [])
     found += [(name, "metadata", why) for name, why in likely.items()]
-    found += [twin for doubt in found for twin in _twins(columns, levels, *doubt[:2])]
+    found += [
+        twin
+        for doubt in found
+        for twin in _twins(columns, levels, *doubt[:2])
+        if not names_a_usual_variable(twin[0])
+    ]
     doubts = {name: (setting, why) for name, setting, why in reversed(found) if name not in settled}
-    doubts = {name: doubts[name] for name in columns if name in doubts and 2 * len(doubts) <= len(columns)}
+    is_most = 2 * len(doubts) > len(columns) and (origin.last is None or len(columns) < _FEWEST_COLUMNS)
+    doubts = {name: doubts[name] for name in columns if name in doubts and not is_most}
     unexplained = [name for name in unexplained if name not in doubts and name not in settled]
     if not (doubts or unexplained):
         return None
@@ -132,72 +139,69 @@ def _spelled(levels: np.ndarray, categories: pd.Index | None) -> frozenset[str]:
     return frozenset(map(str, levels.astype(int) if categories is None else categories[levels.astype(int)]))
 
 
-def _groupings(
-    columns: Columns, levels: Mapping[str, frozenset[str]], origin: Origin
-) -> tuple[dict[str, str], list[str]]:
-    """Of the columns with few `levels`, those that likely are known groups, and why; and the unexplained.
-
-    A usual name explains a column, and so does a family: items with one stem or on one scale.
-    """
-    names, is_file = list(columns), origin.last is not None
-    stems = {name: re.sub(r"\d+", "", plain(name)).split() or [""] for name in names}
-    series = Counter(map(tuple, stems.values()))
-    kin = Counter(own for name in levels for own in {levels[name], stems[name][0], stems[name][-1]})
-    holders = Counter(level for own in levels.values() for level in own)
-    from_zero = {name for name, own in columns.items() if np.nanmin(own) == 0 and not (own % 1 > 0).any()}
-    tallies = (
-        from_zero
-        if len(from_zero) > 0.9 * len(names) > 8 and all(own <= _DIGITS for own in levels.values())
-        else set()
-    )
-    likely, unexplained, predicted = {}, [], 0
+def _groupings(columns: Columns, levels: Levels, origin: Origin) -> tuple[dict[str, str], list[str]]:
+    """Of the columns with few `levels`, those that likely are known groups, and why; and the unexplained."""
+    tallies, stemmed, items = _families(columns, levels)
+    is_clinical = origin.name == "clinical"  # Then the user has said what the columns are.
+    likely, unexplained, fits = {}, [], 0
     for name, own in levels.items():
-        words, is_coded = plain(_AFTER_CAPITALS.sub(" ", name)), all(re.fullmatch(r"-?\d+", x) for x in own)
-        is_few, is_flag = len(own) <= _MOST_CLASSES, set(map(str.lower, own)) in _FLAGS
-        has_stem = max(kin[stems[name][0]], kin[stems[name][-1]]) >= _MOST_ALIKE
-        is_item = has_stem or name in tallies or kin[own] > _MOST_ALIKE - is_flag
-        is_item |= not is_coded and np.median([holders[level] for level in own]) > _MOST_ALIKE
-        is_item |= series[tuple(stems[name])] > len(names) / 2
-        is_usual = _BASELINE.search(words) or (words == "site" and all(map(str.islower, own)))
-        is_last = name == origin.last and len(names) >= _FEWEST_COLUMNS and not (is_usual or has_stem)
         if names_a_covariate(name) or names_something_else(name):
             continue
+        words, is_coded, is_flag = plain(_AFTER_CAPITALS.sub(" ", name)), _are_numbers(own), _is_flag(own)
+        is_usual = _BASELINE.search(words) or (words == "site" and all(map(str.islower, own)))
+        is_outer = name in (origin.first, origin.last) and len(columns) >= _FEWEST_COLUMNS
+        is_outer &= not (is_usual or name in stemmed)
+        is_alone = origin.is_bare or (len(levels) < _MOST_ALIKE and not is_clinical)
+        is_target = is_outer and name == origin.last and (is_alone or f" {words} " in f" {origin.name} ")
+        is_named = _GROUPS.search(words) and name not in tallies
+        is_named = is_named and not (words == "y" and "x" in map(plain, columns))  # A coordinate.
         if is_coded and (words == "inst" or role_by_name(name.removesuffix("s")) == "origin"):
             likely[name] = "may number the study's sites"
-        elif not is_few and ("clust" in words or names_an_identifier(name)):
-            likely[name] = f"has values like {min(own)!r}, which may be IDs or known groups"
-        elif is_few and (
-            (
-                _GROUPS.search(words)
-                and name not in tallies
-                and not (words == "y" and "x" in map(plain, names))
-            )
-            or (len(words) > 3 and f" {words} " in f" {plain(origin.name)} " and name == names[-1])
-            or (is_last and (origin.is_bare or (len(levels) < _MOST_ALIKE and origin.name != "clinical")))
+        elif (
+            (is_named or is_target)
+            if len(own) <= _MOST_CLASSES
+            else ("clust" in words or names_an_identifier(name))
         ):
             likely[name] = f"has the values {some_of(sorted(own), 4)}, which may be known groups"
-        elif (
-            is_file
-            and is_flag
-            and name == names[0]
-            and len(levels) < len(names)
-            and not (is_usual or has_stem or name in tallies)
-        ):
+        elif is_flag and is_outer and name not in tallies and len(levels) < len(columns) and not is_clinical:
             unexplained.append(name)
-        elif is_usual or is_item or not is_file or (is_coded and len(own) > _MOST_CLUSTERS):
+        elif is_usual or name in items or origin.last is None or (is_coded and len(own) > _MOST_CLUSTERS):
             continue
-        elif (
-            len(own) <= _MOST_CLUSTERS
-            and (predicted := predicted + 1) <= _MOST_PREDICTED
-            and _is_foretold(name, columns)
-        ):
+        elif len(own) <= _MOST_CLUSTERS and (fits := fits + 1) <= _MOST_FITS and _is_foretold(name, columns):
             likely[name] = "follows from the other columns, as a diagnosis or an earlier clustering does"
-        # In the file `clinical`, the user has said what the columns are, and words explain themselves.
-        elif origin.name != "clinical" or all(re.fullmatch(r"\w|\w{,8}\d", level) for level in own):
-            unexplained += (
-                [] if is_flag or len(names) == 1 or (origin.is_bare and name == names[0]) else [name]
-            )
+        elif is_flag or len(columns) == 1 or (origin.is_bare and name == origin.first):
+            continue
+        elif not is_clinical or all(re.fullmatch(r"\w|\w{,8}\d", level) for level in own):
+            unexplained.append(name)
     return likely, unexplained
+
+
+def _are_numbers(levels: Collection[str]) -> bool:
+    return all(re.fullmatch(r"-?\d+", level) for level in levels)
+
+
+def _is_flag(levels: Collection[str]) -> bool:
+    return set(map(str.lower, levels)) in _FLAGS
+
+
+def _families(columns: Columns, levels: Levels) -> tuple[set[str], set[str], set[str]]:
+    """The columns of a table of tallies; those that share a stem; and with these, all that share a scale."""
+    stems = {name: tuple(re.sub(r"\d+", "", plain(name)).split() or [""]) for name in columns}
+    series = Counter(stems.values())
+    kin = Counter(own for name in levels for own in {levels[name], stems[name][0], stems[name][-1]})
+    holders = Counter(level for own in levels.values() for level in own)
+    tallies = {name for name, own in columns.items() if np.nanmin(own) == 0 and not (own % 1 > 0).any()}
+    if not (len(tallies) > 0.9 * len(columns) > 8 and _are_numbers(holders)):
+        tallies = set()
+    stemmed = {name for name in levels if max(kin[stems[name][0]], kin[stems[name][-1]]) >= _MOST_ALIKE}
+    alike = {
+        name
+        for name, own in levels.items()
+        if kin[own] > _MOST_ALIKE - _is_flag(own)
+        or series[stems[name]] > len(columns) / 2
+        or (not _are_numbers(own) and np.median([holders[level] for level in own]) > _MOST_ALIKE)
+    }
+    return tallies, stemmed, tallies | stemmed | alike
 
 
 def _is_foretold(name: str, columns: Columns) -> bool:
@@ -230,7 +234,12 @@ def _beside_shares(numbers: Columns) -> Iterator[Doubt]:
     if len(numbers) > _MOST_CLUSTERS and len(rows := np.array([own[:50] for own in numbers.values()]).T) > 5:
         totals = np.cumsum(rows, axis=1)
         is_whole = (abs(totals - 1) < 1e-3).all(axis=0) | (abs(totals - 100) < 0.1).all(axis=0)
-        if (end := is_whole.argmax()) >= _MOST_CLUSTERS - 1 and not is_whole[-1] and (rows % 1 > 0).any():
+        if (
+            (end := is_whole.argmax()) >= _MOST_CLUSTERS - 1
+            and 1 < len(numbers) - end <= _MOST_ALIKE + 2
+            and not is_whole[-1]
+            and (rows % 1 > 0).any()
+        ):
             yield from (
                 (name, "metadata", "follows shares that make a whole") for name in list(numbers)[end + 1 :]
             )

@@ -25,8 +25,8 @@ class Entry:
         Whether what these patients' values show may leave a column out, or raise a question.
     needed
         Columns that stay in the table, although they look like variables beside its matrix.
-    last_column
-        Of a file, where classes often stand. A DataFrame has none.
+    ends
+        The first and last column of a file, where classes often stand. A DataFrame has none.
     doubt
         The question about its columns, which waits until they were compared with the outcomes.
     """
@@ -38,7 +38,7 @@ class Entry:
     strict: bool = False
     screened: bool = True
     needed: Collection[str] = ()
-    last_column: str | None = None
+    ends: tuple[str | None, str | None] = (None, None)
     doubt: Question | None = None
     turned: bool = False
     why: str = ""
