@@ -1,12 +1,12 @@
 """The outcomes that guide a method, as arrays, and the model in which the measurements tell nothing."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, exprel
 
 from stratabench.numerics.compiled import careful_kernel
 from stratabench.numerics.regression import (
@@ -14,11 +14,13 @@ from stratabench.numerics.regression import (
     concordant_pairs,
     fit_cox,
     fit_logistic,
+    maximise,
     set_apart,
     standardised,
 )
 
 _RIDGE = 0.01  # Keeps a covariate's effect finite where one of its levels has no event.
+_MOST_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,28 +164,77 @@ class _LogisticNull(NullModel):
 
 
 class _CoxNull(NullModel):
-    """With Breslow's rule for ties, also in the covariates' fit: under another, their score would not be 0,
-    and any column that goes with them would inherit it."""
+    """Cox's model, in which events that share a time fell somewhere in one interval.
+
+    Breslow's and Efron's rules only approximate that, and a column that goes with the covariates would take
+    up what they miss. Without covariates nothing is missed, and the score is the log-rank test's.
+
+    References
+    ----------
+    Prentice & Gloeckler 1978, Biometrics 34:57.
+    """
 
     def __init__(self, guide: Guide) -> None:
         time, entry = guide.clock
         self._nuisance = standardised(guide.covariates)[0]
-        risk = np.ones(len(guide))
-        if guide.covariates.shape[1] and guide.event.any():
-            fit = fit_cox(self._nuisance, time, guide.event, _RIDGE, entry, "breslow")
-            risk = np.exp(np.clip(self._nuisance @ np.nan_to_num(fit.coefficients), -15, 15))
+        is_adjusted = bool(self._nuisance.any() and guide.event.any())
         moments, deaths = np.unique(time[guide.event], return_counts=True)
         last = np.searchsorted(moments, time, "right")
         before = np.zeros_like(last) if entry is None else np.searchsorted(moments, entry, "right")
-        self._spans = risk, before, last
-        totals = _at_risk(np.ones((len(risk), 1)), *self._spans, np.ones(len(moments)))[:, 0]
-        self._scales = np.sqrt(deaths) / totals
-        hazard = np.append(0, np.cumsum(deaths / totals))
-        self.weights = risk * (hazard[last] - hazard[before])
-        self.residuals = guide.event - self.weights
+        # These patients have a term of their own at their last moment, and so leave the risk set before it.
+        is_grouped = guide.event & (np.append(0, deaths)[last] > 1) & is_adjusted
+        self._spans, self._deaths = (before, last - is_grouped), deaths
+        self._is_outlived = (
+            self._summed(np.ones(len(guide))) > 0
+        )  # A time that nobody outlives tells nothing.
+        self._single = np.flatnonzero(guide.event & ~is_grouped)
+        self._grouped = np.flatnonzero(is_grouped & np.append(False, self._is_outlived)[last])
+        self._moments = last[self._grouped] - 1
+        effects = np.zeros(self._nuisance.shape[1])
+        if is_adjusted:
+            effects = np.nan_to_num(maximise(self._at, self._nuisance, np.ones(len(effects))).coefficients)
+        self._settle(effects)
+
+    def _summed(self, risk: np.ndarray) -> np.ndarray:
+        return _at_risk(np.ones((len(risk), 1)), risk, *self._spans, np.ones(len(self._deaths)))[:, 0]
+
+    def _at(self, effects: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The penalised profile log likelihood, its gradient and its information."""
+        value = self._settle(effects) - _RIDGE * effects @ effects / 2
+        information = self._products(self._nuisance) + _RIDGE * np.eye(len(effects))
+        return value, self.residuals @ self._nuisance - _RIDGE * effects, information
+
+    def _settle(self, effects: np.ndarray) -> float:
+        """Fit each moment's baseline hazard at these effects, and return the log likelihood."""
+        self._risk = risk = np.exp(np.clip(self._nuisance @ effects, -15, 15))
+        totals = np.where(self._is_outlived, np.maximum(self._summed(risk), risk.min(initial=1)), 1)
+        own, by_moment = risk[self._grouped], partial(np.bincount, self._moments, minlength=len(totals))
+        hazards = self._is_outlived * self._deaths / (totals + by_moment(own) / 2)
+        for _ in range(_MOST_STEPS):  # Newton's, which rise to the root from this start.
+            exposures = hazards[self._moments] * own
+            slopes = 1 / exprel(exposures)
+            curvatures = slopes * (slopes + exposures - 1)
+            information = np.maximum(hazards * totals + by_moment(curvatures), 1e-300)
+            steps = (by_moment(slopes) - hazards * totals) / information * (by_moment() > 0)
+            if np.abs(steps).max(initial=0) < 1e-10:
+                break
+            hazards *= 1 + steps
+        cumulative, (before, last) = np.append(0, np.cumsum(hazards)), self._spans
+        self.weights = risk * (cumulative[last] - cumulative[before])
+        self.residuals = -self.weights
+        self.residuals[self._single] += 1
+        self.residuals[self._grouped] += slopes
+        self.weights[self._grouped] += curvatures
+        self._scales = hazards / np.sqrt(information)
+        self._shares = curvatures / np.sqrt(information)[self._moments]
+        singles = np.log(risk[self._single] * hazards[last[self._single] - 1])
+        return float(singles.sum() + np.log(-np.expm1(-exposures)).sum() - hazards @ totals)
 
     def _means(self, columns: np.ndarray) -> np.ndarray:
-        return _at_risk(np.ascontiguousarray(columns, float), *self._spans, self._scales)
+        means = _at_risk(np.ascontiguousarray(columns, float), self._risk, *self._spans, self._scales)
+        if len(self._grouped):
+            np.add.at(means, self._moments, self._shares[:, None] * columns[self._grouped])
+        return means
 
 
 @careful_kernel

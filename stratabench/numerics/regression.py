@@ -6,12 +6,11 @@ not stop them.
 """
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, ndtri
 
-Ties = Literal["efron", "breslow"]
 Z_95 = float(ndtri(0.975))
 _MOST_STEPS = 50
 _UNBOUNDED = 100  # A standard error this large, per deviation of a column, marks an infinite coefficient.
@@ -32,11 +31,10 @@ def fit_cox(
     event: np.ndarray,
     ridge: float = 0.0,
     entry: np.ndarray | None = None,
-    ties: Ties = "efron",
 ) -> CoxFit:
     """Patients come in order of time, at risk after `entry`. `ridge` penalises standardised columns."""
     standard, scale = standardised(columns)
-    return maximise(PartialLikelihood(standard, time, event, ridge, entry, ties).at, standard, scale)
+    return maximise(PartialLikelihood(standard, time, event, ridge, entry).at, standard, scale)
 
 
 def set_apart(
@@ -102,13 +100,7 @@ def maximise(
 
 class PartialLikelihood:
     def __init__(
-        self,
-        columns: np.ndarray,
-        time: np.ndarray,
-        event: np.ndarray,
-        ridge: float,
-        entry: np.ndarray | None,
-        ties: Ties = "efron",
+        self, columns: np.ndarray, time: np.ndarray, event: np.ndarray, ridge: float, entry: np.ndarray | None
     ) -> None:
         self._columns, self._ridge, self._deaths = columns, ridge, np.flatnonzero(event)
         _, self._ties, self._moment, tied = np.unique(
@@ -117,7 +109,6 @@ class PartialLikelihood:
         self._first_at_risk = np.searchsorted(time, time[event])
         self._deaths_met = np.searchsorted(time[event], time, side="right")
         self._gone = (np.arange(len(self._deaths)) - self._ties[self._moment]) / tied[self._moment]
-        self._gone *= ties == "efron"
         self._deaths_missed = None if entry is None else np.searchsorted(time[event], entry, side="right")
 
     def at(self, beta: np.ndarray, weights: np.ndarray | None = None) -> tuple[float, np.ndarray, np.ndarray]:
