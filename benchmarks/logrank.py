@@ -31,7 +31,7 @@ def cohort(n: int, k: int, hazard_ratio: float, censoring: float = 1.0) -> tuple
 
 def beside_survdiff(permutations: int) -> Row:
     labels, survival = cohort(300, 4, 1)
-    _, groups, time, event, _ = ordered_sample(labels, survival)
+    _, groups, time, event, *_ = ordered_sample(labels, survival)
     rng = np.random.default_rng(0)
     seconds = best_seconds(lambda: Permutations(groups, timeline(time, event)).sample(permutations, rng), 5)
     with tempfile.TemporaryDirectory() as folder:

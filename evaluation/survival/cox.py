@@ -44,7 +44,8 @@ def hazard_ratios(
     covariates : pandas.DataFrame, optional
         Further terms of the model. Patients who lack one are left out.
     reference : hashable, optional
-        The reference cluster. By default, or if it has no event, it is the largest that has one.
+        The reference cluster. By default, or if it has no event, it is the largest that has one, and of
+        equally large ones the last.
 
     Returns
     -------
@@ -57,7 +58,9 @@ def hazard_ratios(
     k, events = len(names), np.bincount(sample.groups, sample.event).astype(int)
     log_ratio, error = np.full((2, k), np.nan)
     if sample.event.any():
-        base = np.lexsort((np.arange(k), ~is_noise(names), names == reference, events > 0))[-1]
+        by_name = pd.factorize(names, sort=True)[0]
+        keys = by_name, np.bincount(sample.groups), ~is_noise(names), names == reference, events > 0
+        base = np.lexsort(keys)[-1]
         others = np.delete(np.arange(k), base)
         fit = fit_sample(np.hstack([sample.groups[:, None] == others, given]), sample)
         log_ratio[others], error[others] = fit.coefficients[: k - 1], fit.errors[: k - 1]
@@ -89,7 +92,7 @@ def _complete_cases(
     covariates = pd.DataFrame() if covariates is None else covariates
     if covariates.shape[1]:
         labels, _ = matched(labels, covariates.replace([np.inf, -np.inf], np.nan).dropna())
-    sample = ordered_sample(labels, survival)
+    sample = ordered_sample(labels, survival, covariates)
     return sample, design(covariates.reindex(sample.patients))
 
 

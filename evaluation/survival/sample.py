@@ -14,7 +14,7 @@ _JUST_BEFORE_0 = -1e-300  # Whoever was there from the start is at risk at time 
 
 
 class Sample(NamedTuple):
-    """Patients in order of time, deaths first; then by group, so that neither IDs nor names matter.
+    """Patients in order of time, deaths first; then by group and values, so that no ID or name matters.
 
     Where the table names studies, the times are those of `set_apart`.
     """
@@ -27,7 +27,10 @@ class Sample(NamedTuple):
     entry: np.ndarray | None = None
 
 
-def ordered_sample(labels: pd.Series, survival: pd.DataFrame) -> Sample:
+def ordered_sample(
+    labels: pd.Series, survival: pd.DataFrame, covariates: pd.DataFrame | None = None
+) -> Sample:
+    """Any `covariates` settle the order of patients who are otherwise alike."""
     labels, survival = matched(labels, survival)
     groups, (time, event) = group_codes(labels), times_and_events(survival)
     if groups.max(initial=0) > MAX_CLUSTERS:
@@ -36,9 +39,24 @@ def ordered_sample(labels: pd.Series, survival: pd.DataFrame) -> Sample:
     if STUDY in survival:
         time, entry = set_apart(time, entry, studies)
     further = [survival[name].to_numpy() for name in ("competing", "entry") if name in survival]
+    if covariates is not None:
+        given = covariates.reindex(labels.index).astype(object)
+        further = [*(pd.factorize(own, sort=True)[0] for _, own in given.items()), *further]
+    groups = _numbered_by_members(groups, (*further, ~event, time))
     order = np.lexsort((*further, groups, ~event, time))
     arrays = (groups[order].astype(np.uint8), time[order], event[order], studies[order])
     return Sample(labels.index[order], *arrays, None if entry is None else entry[order])
+
+
+def _numbered_by_members(groups: np.ndarray, keys: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Groups of one size take their order from their members' keys, and not from the first ID."""
+    sizes = np.bincount(groups)
+    if len(np.unique(sizes)) == len(sizes):
+        return groups
+    order = np.lexsort(keys)
+    ranks = np.append(0, np.any([own[order][1:] != own[order][:-1] for own in keys], axis=0).cumsum())
+    members = [(size, ranks[groups[order] == group].tolist()) for group, size in enumerate(sizes)]
+    return np.argsort(sorted(range(len(sizes)), key=members.__getitem__))[groups]
 
 
 def study_codes(table: pd.DataFrame) -> np.ndarray:

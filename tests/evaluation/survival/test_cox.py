@@ -231,3 +231,20 @@ def test_five_folds_share_out_patients_and_events_and_each_is_predicted_from_the
     assert len(np.unique(pool)) == len(pool) == min(n, 10_000)
     for train, (test, _, _) in zip(trained, tested, strict=True):
         assert train.tolist() == np.setdiff1d(pool, test).tolist()
+
+
+@pytest.mark.parametrize("sizes", [[20, 30, 40], [30, 30, 30], [3, 3, 84]])
+def test_no_number_changes_when_patients_with_tied_times_are_renamed(sizes):
+    rng, groups = np.random.default_rng(0), np.repeat(range(3), sizes)
+    table = pd.DataFrame(
+        {
+            **{"group": groups, "time": rng.integers(1, 5, 90), "event": rng.random(90) < 0.6},
+            **{"age": rng.integers(50, 55, 90), "stage": rng.choice(["I", "II", "III"], 90)},
+        }
+    )
+    found = []
+    for _ in range(4):
+        own = table.set_axis([f"P{number}" for number in rng.permutation(90)])
+        arguments = own["group"], own[["time", "event"]], own[["age", "stage"]]
+        found.append((adjusted_cox(*arguments), hazard_ratios(*arguments).to_csv()))
+    assert all(own == found[0] for own in found)

@@ -26,7 +26,7 @@ from stratabench.evaluation.survival.tail import Tail, _by_splitting, climb
 
 
 def permutations_of(labels, survival):
-    _, groups, time, event, _ = ordered_sample(labels, survival)
+    _, groups, time, event, *_ = ordered_sample(labels, survival)
     return Permutations(groups, timeline(time, event))
 
 
@@ -144,7 +144,7 @@ def heinze_draw(groups, time, event, rng):
 
 
 def test_the_conditional_null_is_heinzes():
-    rng, (_, groups, time, event, _) = (
+    rng, (_, groups, time, event, *_) = (
         np.random.default_rng(0),
         ordered_sample(*simulate([10, 20], 1, [8, 0.5])),
     )
@@ -323,18 +323,18 @@ def test_the_conditional_test_is_followed_down_to_1e_12(monkeypatch, log10_p, co
     assert logrank_test(labels, survival.assign(event=survival.index % 4 > 0)).conditional == counts
 
 
-@pytest.mark.parametrize("strata", [None, np.arange(12) % 2])
+@pytest.mark.parametrize("strata", [np.zeros(12, int), np.arange(12) % 2])
 def test_with_few_events_the_tail_is_checked_by_permutations_within_strata(strata):
     groups, time, event = np.arange(12) == 0, np.arange(1.0, 13), np.ones(12, bool)
     contrast = partial(truncated_contrast, time=time, event=event, entry=np.zeros(12))
     rng = np.random.default_rng(0)
     found = np.array([risk_sets.tested(contrast, groups * 1, rng, strata) for _ in range(4)])
     assert found[0, :2] == pytest.approx([textbook_chi2(groups, time, event), 1])
-    assert found[:, 2].mean() == pytest.approx(1 / 12 if strata is None else 1 / 6, rel=0.2)
+    assert found[:, 2].mean() == pytest.approx(1 / 6 if strata.any() else 1 / 12, rel=0.2)
 
 
 @pytest.mark.parametrize(
-    ("expected", "period", "p"), [(5, 1, chi_squared.sf(25, 1)), (4.9, 7, 1 / 7), (4.9, 1000, 5 / 4001)]
+    ("expected", "period", "p"), [(5, 1, chi_squared.sf(5, 1)), (4.9, 7, 1 / 7), (4.9, 1000, 5 / 4001)]
 )
 def test_permutations_stop_at_forty_hits_or_four_thousand_draws(expected, period, p):
     """Every `period`-th permutation is as extreme as the observed labels."""
@@ -342,8 +342,8 @@ def test_permutations_stop_at_forty_hits_or_four_thousand_draws(expected, period
 
     def contrast(_):
         excess = 5 * (next(calls) % period == 0)
-        return Contrast(np.array([expected + excess]), np.array([expected]), np.ones((1, 1)))
+        return Contrast(np.array([expected + excess]), np.array([expected]), np.full((1, 1), expected))
 
-    found = risk_sets.tested(contrast, np.arange(2), np.random.default_rng(0))
-    assert found == pytest.approx((25, 1, p))
+    found = risk_sets.tested(contrast, np.arange(2), np.random.default_rng(0), np.zeros(2, int))
+    assert found == pytest.approx((25 / expected, 1, p))
     assert next(calls) == 1 + (expected < 5) * min(40 * period, 4000)

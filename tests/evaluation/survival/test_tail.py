@@ -111,7 +111,7 @@ def test_each_stage_of_a_climb_knows_the_chance_of_its_level():
 
 @pytest.mark.parametrize("conditional", [False, True])
 def test_walks_above_a_level_end_in_the_null_above_that_level(conditional):
-    _, groups, time, event, _ = ordered_sample(*simulate([4, 8, 12], 1, [4, 1, 1]))
+    _, groups, time, event, *_ = ordered_sample(*simulate([4, 8, 12], 1, [4, 1, 1]))
     null = Conditional(groups, time, event) if conditional else Permutations(groups, timeline(time, event))
     rng = np.random.default_rng(0)
     population, drawn = null.population(600, rng), null.sample(100_000, rng)
