@@ -91,7 +91,8 @@ def compared(cohorts: Mapping[str, pd.DataFrame], discovery: pd.DataFrame) -> pd
     cohorts : mapping of str to DataFrame
         The tables of `by_endpoint`, for cohorts that share no patient.
     discovery : DataFrame
-        The same. Its first endpoint gives the direction for any that it lacks.
+        The same. Its first endpoint stands in for any that it lacks. A ratio has a direction only where
+        its interval excludes 1.
 
     Returns
     -------
@@ -106,15 +107,17 @@ def compared(cohorts: Mapping[str, pd.DataFrame], discovery: pd.DataFrame) -> pd
     table = stacked([own, *pools], [*_KEYS, *COLUMNS, *_HETEROGENEITY])
     primary = discovery["endpoint"].iloc[0] if len(discovery) else None
     against = table["endpoint"].where(table["endpoint"].isin(discovery["endpoint"]), primary)
-    ratios = discovery.set_index(["endpoint", "cluster"])["hazard_ratio"].to_dict()
-    expected = np.array([ratios.get(key, np.nan) for key in zip(against, table["cluster"], strict=True)])
+    first = discovery.set_index(["endpoint", "cluster"])[COLUMNS[3:]]
+    expected, low, high = first.reindex(zip(against, table["cluster"], strict=True)).to_numpy(float).T
     effect, error = _on_log_scale(table)
-    table = table.assign(discovery_endpoint=against, discovery_ratio=expected)
+    table = table.assign(
+        discovery_endpoint=against, discovery_ratio=expected, discovery_low=low, discovery_high=high
+    )
     table["p"] = 2 * stats.norm.sf(np.abs(effect / error))
     table["adjusted_p"] = table.groupby(_KEYS)["p"].transform(_adjusted).astype(float)
     findings = {
         NOT_ESTIMABLE: np.isnan(effect),
-        NO_DIRECTION: np.isnan(expected),
+        NO_DIRECTION: ~((low > 1) | (high < 1)),
         NOT_CONFIRMED: table["adjusted_p"] > LEVEL,
         REVERSED: effect * np.log(expected) < 0,
     }

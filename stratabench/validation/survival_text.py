@@ -22,6 +22,10 @@ _DIRECTIONS = {
     CONFIRMED: ", in the discovery's direction",
     REVERSED: ", so the discovery's effect is reversed",
 }
+_UNCLEAR = {
+    NOT_CONFIRMED: "the discovery's direction is not confirmed",
+    NO_DIRECTION: "no clear difference from the rest",
+}
 
 
 def endpoint_text(name: str) -> str:
@@ -70,15 +74,10 @@ def _of_endpoint(found: Discovery, table: pd.DataFrame) -> Iterator[str]:
         is_clear = rows["adjusted_p"] <= LEVEL
         if finding == NOT_ESTIMABLE:
             yield f"{place}: the hazard ratio of {groups} cannot be estimated."
-        elif finding == NOT_CONFIRMED:
-            ratios = (
-                f"{found.names.in_sentence(row.cluster)}, with {_ratio(row)}" for row in rows.itertuples()
-            )
-            each_group = "; nor for ".join(ratios)
-            yield f"{place}: the discovery's direction is not confirmed{corrected}, for {each_group}."
-        elif finding == NO_DIRECTION and not is_clear.all():
-            groups = listed(map(found.names.in_sentence, rows["cluster"][~is_clear]), 12)
-            yield f"{place}: no clear difference from the rest for {groups}{corrected}."
+        elif not is_clear.all():
+            unclear = rows[~is_clear].itertuples()
+            ratios = (f"{found.names.in_sentence(row.cluster)}, with {_ratio(row)}" for row in unclear)
+            yield f"{place}: {_UNCLEAR[finding]}{corrected}, for {'; nor for '.join(ratios)}."
         for row in rows[is_clear].itertuples():
             does = (
                 f"{found.names.in_sentence(row.cluster)} does {'worse' if row.hazard_ratio > 1 else 'better'}"
@@ -101,4 +100,6 @@ def _ratio(row: Any) -> str:
     if pd.isna(row.discovery_ratio):
         return text
     other = f" for {endpoint_text(row.discovery_endpoint)}" * (row.discovery_endpoint != row.endpoint)
-    return f"{text} against {row.discovery_ratio:.2f}{other} in the discovery cohort"
+    first = f"{row.discovery_ratio:.2f} ({row.discovery_low:.2f} to {row.discovery_high:.2f})"
+    doubt = ", which showed no clear direction" * (row.finding == NO_DIRECTION)
+    return f"{text} against {first}{other} in the discovery cohort{doubt}"

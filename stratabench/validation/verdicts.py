@@ -82,7 +82,9 @@ _COLUMNS = {
 }
 _HAZARD_COLUMNS = {
     "hazard_ratio": "Cox's hazard ratio of the group against all other assigned patients.",
-    "discovery_ratio": "The same in the discovery cohort, which fixed the direction.",
+    "discovery_ratio": "The same in the discovery cohort.",
+    "discovery_low": "The lower end of its 95% interval.",
+    "discovery_high": "The upper end. Only an interval that excludes 1 gives a direction to confirm.",
     "discovery_endpoint": "The endpoint of that ratio: the same one, or else the discovery's primary one.",
     "p": "Wald's two-sided p.",
     "adjusted_p": "The same after Holm's correction over the groups.",
@@ -164,7 +166,8 @@ class Validation:
 
         `p` is two-sided, and `adjusted_p` has Holm's correction over the subtypes. `finding` sets the ratio
         against `discovery_ratio`, which is of `discovery_endpoint`: it is `confirmed`, `reversed`,
-        `not confirmed`, `not estimable` or, without that ratio, `no direction`. Pooled rows have
+        `not confirmed`, `not estimable` or `no direction`. The last is where that ratio is missing, or its
+        interval from `discovery_low` to `discovery_high` holds 1. Pooled rows have
         `i_squared` and `heterogeneity_p`.
         """
         return compared({name: own.hazards for name, own in self.cohorts.items()}, self.discovery.hazards)

@@ -157,7 +157,8 @@ def test_the_sentences_on_survival_allow_for_the_number_of_tests(found, first):
     assert p[1] < 0.05 / 3 and min(p[0], p[2]) > 0.05 / 2
     stepped = np.maximum.accumulate(np.sort(p) * [3, 2, 1]).clip(max=1)
     assert np.sort(validation.survival["adjusted_p"]) == pytest.approx(stepped, rel=1e-2)
-    rest, confirmed = [line for line in validation.summary() if "direction" in line]
+    undirected, confirmed, rest = [line for line in validation.summary() if "direction" in line]
+    assert "no clear difference" in undirected and "Group 0, with hazard ratio" in undirected
     ratio, low, high = fit.loc[1, RATIO]
     assert "1 does worse" in confirmed and f"against {first.loc[1, 'hazard_ratio']:.2f}" in confirmed
     assert f"hazard ratio {ratio:.2f} (95% interval {low:.2f} to {high:.2f}; p = {p[1]:.2g}," in confirmed
@@ -349,3 +350,16 @@ def test_the_discoverys_landmark_cuts_the_visits_and_starts_the_clock():
     assert second["patients"].sum() < validation.replication["patients"].sum() - 10
     assert_hazards(validation.survival, second, first)
     pd.testing.assert_frame_equal(found.validate(with_visits(8, late_slope=30)).labels, validation.labels)
+
+
+def test_a_discovery_that_shows_no_effect_has_no_direction_to_confirm_or_reverse():
+    tables = simulated(0, [70, 40, 25], hazards=[1, 1, 1])
+    first = cox(tables["labels"]["truth"], tables["survival"])
+    assert ((first["low"] < 1) & (first["high"] > 1)).all()
+    validation = discovered(tables).validate([ALIKE, REVERSED])
+    assert set(validation.survival["finding"]) == {"no direction"}
+    ends = validation.survival[["discovery_low", "discovery_high"]][:3]
+    np.testing.assert_allclose(ends, first[["low", "high"]], rtol=1e-3)
+    text = repr(validation)
+    assert "in the discovery's direction" not in text and "reversed" not in text
+    assert f"against {first['hazard_ratio'][1]:.2f} ({first['low'][1]:.2f} to {first['high'][1]:.2f})" in text
