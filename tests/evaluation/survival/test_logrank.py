@@ -334,16 +334,16 @@ def test_with_few_events_the_tail_is_checked_by_permutations_within_strata(strat
 
 
 @pytest.mark.parametrize(
-    ("expected", "period", "p"), [(5, 1, chi_squared.sf(5, 1)), (4.9, 7, 1 / 7), (4.9, 1000, 5 / 4001)]
+    ("expected", "period", "p"), [(5, 1, chi_squared.sf(25, 1)), (4.9, 7, 1 / 7), (4.9, 1000, 5 / 4001)]
 )
 def test_permutations_stop_at_forty_hits_or_four_thousand_draws(expected, period, p):
     """Every `period`-th permutation is as extreme as the observed labels."""
     calls = itertools.count()
 
     def contrast(_):
-        excess = 5 * (next(calls) % period == 0)
+        excess = 5 * expected**0.5 * (next(calls) % period == 0)
         return Contrast(np.array([expected + excess]), np.array([expected]), np.full((1, 1), expected))
 
     found = risk_sets.tested(contrast, np.arange(2), np.random.default_rng(0), np.zeros(2, int))
-    assert found == pytest.approx((25 / expected, 1, p))
+    assert found == pytest.approx((25, 1, p))
     assert next(calls) == 1 + (expected < 5) * min(40 * period, 4000)
