@@ -130,7 +130,7 @@ def added(base: Settings, more: Settings) -> Settings:
     return Settings.model_validate(merged(*(own.model_dump(exclude_unset=True) for own in (base, more))))
 
 
-def merged(base: Mapping[str, Any], more: Mapping[str, Any], all_add: bool = False) -> dict[str, Any]:
+def merged(base: Mapping[str, Any], more: Mapping[str, Any], *, all_add: bool = False) -> dict[str, Any]:
     """Mappings and the lists of `_ADDING` add up, and any other value of `more` replaces the earlier one."""
     both = {**base, **more}
     for key in base.keys() & more.keys():
