@@ -10,12 +10,14 @@ from stratabench.methods._guided_inputs import RiskSlices, view_matrices
 from stratabench.numerics.features import principal_scores, standardise
 from stratabench.numerics.guide import Guide
 from stratabench.numerics.memory import require_square_matrices
+from stratabench.numerics.quasi_newton import Point, maximise
 from stratabench.numerics.regression import PartialLikelihood, standardised
 from stratabench.settings import Count
 
 _FOLDS = 5
 _PENALTIES = np.geomspace(300, 0.1, 12)  # Each is the inverse of a prior variance of the log hazard.
 _MOST_STEPS = 30
+_TOLERANCE, _MOST_CLIMBS = 1e-5, 300
 
 
 @dataclass(eq=False, repr=False)
@@ -85,15 +87,17 @@ def _chosen_penalty(values: np.ndarray, guide: Guide, rng: np.random.Generator) 
     """A fold adds the likelihood of all patients, less that of those who were fitted."""
     (columns, penalised), folds = _with_covariates(values, guide), guide.folds(_FOLDS, rng)
     parts = [folds != fold for fold in range(_FOLDS) if guide.event[folds != fold].any()]
-    models = [_likelihood(columns[part], guide.take(part)) for part in parts]
+    models, whole = (
+        [_likelihood(columns[part], guide.take(part)) for part in parts],
+        _likelihood(columns, guide),
+    )
     slopes, best = np.zeros((len(parts), len(penalised))), (-np.inf, _PENALTIES[0])
+    diagonal = guide.null.weights @ (columns - columns.mean(axis=0)) ** 2
     for penalty in _PENALTIES:
         total = 0.0
-        for part, model, own in zip(parts, models, slopes, strict=True):
-            own[:] = _newton(model, penalty * penalised, own)
-            risk = (columns @ own)[:, None]
-            total += _likelihood(risk, guide).at(np.ones(1))[0]
-            total -= _likelihood(risk[part], guide.take(part)).at(np.ones(1))[0]
+        for model, own in zip(models, slopes, strict=True):
+            own[:] = _climbed(model, penalty * penalised, diagonal, own)
+            total += whole.slope(own)[0] - model.slope(own)[0]
         if total <= best[0]:
             break
         best = total, penalty
@@ -108,6 +112,19 @@ def _with_covariates(values: np.ndarray, guide: Guide) -> tuple[np.ndarray, np.n
 
 def _likelihood(columns: np.ndarray, guide: Guide) -> PartialLikelihood:
     return PartialLikelihood(columns, guide.clock[0], guide.event, 0, guide.clock[1])
+
+
+def _climbed(
+    model: PartialLikelihood, penalties: np.ndarray, diagonal: np.ndarray, beta: np.ndarray
+) -> np.ndarray:
+    """The optimum without the information, whose `diagonal` is guide enough among principal components."""
+    blocks = (diagonal + penalties).reshape(-1, 1, 1), np.empty((0, 1, 1))
+
+    def at(trial: np.ndarray) -> Point:
+        value, gradient = model.slope(trial)
+        return Point(value - penalties @ trial**2 / 2, lambda: gradient - penalties * trial, lambda: blocks)
+
+    return maximise(at, beta, _TOLERANCE, _MOST_CLIMBS)[0]
 
 
 def _newton(model: PartialLikelihood, penalties: np.ndarray, beta: np.ndarray) -> np.ndarray:

@@ -114,28 +114,49 @@ class PartialLikelihood:
     def at(self, beta: np.ndarray, weights: np.ndarray | None = None) -> tuple[float, np.ndarray, np.ndarray]:
         """The log likelihood, its gradient and the information. In the last two, each death has a weight."""
         weights = np.ones(len(self._deaths)) if weights is None else weights
-        linear = self._columns @ beta
-        linear -= linear.max()
-        risk = np.exp(np.maximum(linear, -300))
+        linear, risk = self._risks(beta)
         weighted = np.column_stack([risk, risk[:, None] * self._columns])
-        sums = np.cumsum(weighted[::-1], axis=0)[::-1][self._first_at_risk]
-        if self._deaths_missed is not None:
-            entering = np.zeros((len(sums) + 1, sums.shape[1]))
-            np.add.at(entering, self._deaths_missed, weighted)
-            sums -= np.cumsum(entering[:0:-1], axis=0)[::-1]
-        sums -= self._gone[:, None] * np.add.reduceat(weighted[self._deaths], self._ties)[self._moment]
+        sums = self._at_risk(weighted)
         totals, means = sums[:, 0], sums[:, 1:] / sums[:, :1]
-        hazard = np.append(0, np.cumsum(weights / totals))
-        exposure = hazard[self._deaths_met] - (
-            0 if self._deaths_missed is None else hazard[self._deaths_missed]
-        )
-        exposure[self._deaths] -= np.bincount(self._moment, weights * self._gone / totals)[self._moment]
+        exposure = self._exposure(weights / totals)
         information = (weighted[:, 1:].T * exposure) @ self._columns - (means.T * weights) @ means
         return (
             float(linear[self._deaths].sum() - np.log(totals).sum() - self._ridge * beta @ beta / 2),
             weights @ (self._columns[self._deaths] - means) - self._ridge * beta,
             information + self._ridge * np.eye(len(beta)),
         )
+
+    def slope(self, beta: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log likelihood and its gradient alone, in time linear in the columns."""
+        linear, risk = self._risks(beta)
+        totals = self._at_risk(risk[:, None])[:, 0]
+        residuals = -risk * self._exposure(1 / totals)
+        residuals[self._deaths] += 1
+        value = linear[self._deaths].sum() - np.log(totals).sum() - self._ridge * beta @ beta / 2
+        return float(value), residuals @ self._columns - self._ridge * beta
+
+    def _risks(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        linear = self._columns @ beta
+        linear -= linear.max()
+        return linear, np.exp(np.maximum(linear, -300))
+
+    def _at_risk(self, values: np.ndarray) -> np.ndarray:
+        """For each death, the sum of the rows that are at risk."""
+        sums = np.cumsum(values[::-1], axis=0)[::-1][self._first_at_risk]
+        if self._deaths_missed is not None:
+            entering = np.zeros((len(sums) + 1, sums.shape[1]))
+            np.add.at(entering, self._deaths_missed, values)
+            sums -= np.cumsum(entering[:0:-1], axis=0)[::-1]
+        sums -= self._gone[:, None] * np.add.reduceat(values[self._deaths], self._ties)[self._moment]
+        return sums
+
+    def _exposure(self, steps: np.ndarray) -> np.ndarray:
+        """For each patient, the sum of the hazard's `steps` at the deaths for which they were at risk."""
+        hazard = np.append(0, np.cumsum(steps))
+        missed = 0 if self._deaths_missed is None else hazard[self._deaths_missed]
+        exposure = hazard[self._deaths_met] - missed
+        exposure[self._deaths] -= np.bincount(self._moment, steps * self._gone)[self._moment]
+        return exposure
 
 
 def concordant_pairs(

@@ -10,8 +10,8 @@ from stratabench.cohort import Views
 from stratabench.fitting.cross_fitting import CrossFitting, guide_of
 from stratabench.methods import ClinicalGroups, CoxTertiles, SuperPC, SurvClust, _superpc, _survclust
 from stratabench.methods._guided_inputs import ViewMatrix
-from stratabench.methods._risk_groups import ridge_cox
-from stratabench.numerics.regression import fit_cox
+from stratabench.methods._risk_groups import _climbed, ridge_cox
+from stratabench.numerics.regression import PartialLikelihood, fit_cox
 from stratabench.numerics.single_cox import log_hazard_ratios
 from stratabench.prepare import Preparation
 from stratabench.simulators import multiomics
@@ -91,6 +91,20 @@ def test_superpc_has_the_scores_thresholds_ratios_and_risk_of_its_original():
 def test_the_ridge_has_the_coefficients_of_glmnet():
     rows, guide = training(TABLE.assign(time=TABLE["time"] + np.arange(1, 61) / 1000))
     assert ridge_cox(WIDE[rows], guide, 20) == pytest.approx(R["ridge"], abs=1e-3)
+    ones, model = np.ones(WIDE.shape[1]), PartialLikelihood(WIDE[rows], guide.time, guide.event, 0, None)
+    assert _climbed(model, 20 * ones, ones, 0 * ones) == pytest.approx(R["ridge"], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_slope_alone_is_that_of_the_whole_likelihood_with_ties_and_late_entry(seed):
+    rng = np.random.default_rng(seed)
+    time, event, beta = (
+        np.sort(rng.integers(1, 9, 60)),
+        rng.random(60) < 0.6,
+        rng.normal(0, 0.2, WIDE.shape[1]),
+    )
+    model = PartialLikelihood(WIDE, time, event, 2, np.floor(time * rng.random(60)))
+    assert np.hstack(model.slope(beta)) == pytest.approx(np.hstack(model.at(beta)[:2]))
 
 
 @pytest.mark.parametrize("binary", [False, True])
