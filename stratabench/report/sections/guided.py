@@ -60,7 +60,9 @@ def by_held_out_groups(build: Callable[[Result], list[Section]]) -> Callable[[Re
 
     def noted(block: Block) -> Block:
         note = "The groups are the held-out ones, so no patient's own outcome had a say in their group."
-        return block if isinstance(block, str) else replace(block, caption=f"{block.caption} {note}")
+        return (
+            replace(block, caption=f"{block.caption} {note}") if isinstance(block, Table | Picture) else block
+        )
 
     def built(result: Result) -> list[Section]:
         sections = build(result.cross_fitted)
