@@ -52,7 +52,9 @@ docs: setup
 	$(BIN)/python tools/build_site.py
 
 # Finished cells stay in results/runs/, so a second call computes only what is missing or has changed.
-reproduce: $(EXPERIMENTS:%=reproduce-%)
+# A fit that fails or times out fails its experiment, which must not keep the others from running.
+reproduce:
+	$(MAKE) --keep-going $(EXPERIMENTS:%=reproduce-%)
 	$(BIN)/python tools/results_index.py
 
 reproduce-%: setup

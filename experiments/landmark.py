@@ -45,7 +45,7 @@ def publish(study: Study) -> Published:
         "eight visits stop at death or censoring. Each method chooses its own k.",
         Table("null_rejections", "The share of cohorts with log-rank p of at most 0.05.", table),
         Picture("null_p_values", "A valid test follows the diagonal.", figure),
-        "The slope methods keep only subjects with the same number of visits, which removes most of the bias "
-        "by itself. The mixture keeps everyone, and a subject who died early has a short, ambiguous curve.",
+        "The slope methods keep only subjects with the same number of visits, which acts much as a landmark "
+        "does. The mixture keeps everyone, and a subject who died early has a short, ambiguous curve.",
         *claims,
     ]

@@ -24,7 +24,8 @@ def publish(study: Study) -> Published:
         [row for _, part in finished.groupby("data") for row in _on_shared_subjects(study, part)]
     )
     table = cells.groupby(["data", "k_asked", "method"], as_index=False).mean()
-    survival = table.dropna(subset=_EVIDENCE).pivot_table(_EVIDENCE, "data", "method")
+    at_given_k = table[table["k_asked"] != "auto"].dropna(subset=_EVIDENCE)
+    survival = at_given_k.pivot(index="data", columns="method", values=_EVIDENCE)
     lead = mean_estimate(survival["slopes_kmedoids"] - survival["levels_kmeans"])
     prognostic = survival["slopes_kmedoids"] >= _SIGNIFICANT
     classes = table[table["k_asked"] == "known"].set_index("method")["ari"]
@@ -37,8 +38,9 @@ def publish(study: Study) -> Published:
     beside = _beside_growth_mixture(table)
     return [
         Answer(
-            f"Clusters of slopes differ in survival (p < 0.05) in {prognostic.sum()} of {len(survival)} "
-            f"cohorts, and clusters of the levels in {(survival['levels_kmeans'] >= _SIGNIFICANT).sum()}. "
+            "With three groups, as in the paper, clusters of slopes differ in survival (p < 0.05) in "
+            f"{prognostic.sum()} of {len(survival)} cohorts, and clusters of the levels in "
+            f"{(survival['levels_kmeans'] >= _SIGNIFICANT).sum()}. "
             f"The lead of slopes over levels, in the log-rank test's -log10 p, is {lead}."
         ),
         *beside[:1],

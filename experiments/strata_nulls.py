@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from stratabench.cohort import Views
+from stratabench.cohort import Cohort, Views
 from stratabench.datasets.named import named_cohorts
 from stratabench.experiments.charts import draw_intervals
 from stratabench.experiments.study import Answer, Claim, Heading, Published, Study
@@ -15,10 +15,11 @@ from stratabench.experiments.summaries import rate_estimate
 from stratabench.files import load_cohort
 from stratabench.methods import Strata
 from stratabench.numerics.copula import CopulaNull
-from stratabench.numerics.random import stream
+from stratabench.numerics.random import library_seed, stream
 from stratabench.report.blocks import Picture, Table
 from stratabench.report.style import GREY, new_figure
 from stratabench.report.wording import listed
+from stratabench.simulators._structureless import Kind, Spread, structureless
 
 _TARGET = 0.95
 _SIZES = (60, 300, 1500)
@@ -29,6 +30,28 @@ _IMITATED = (
     "heart_cleveland heart_valve hgsoc_tothill ibd_prism pbcseq sepsis_array tcga_cesc124 tcga_gbm tcga_lgg "
     "tcga_lihc tcga_lusc tcga_skcm zoo"
 )
+
+
+def one_population(
+    kind: Kind = "normal",
+    n: int = 200,
+    features: int = 100,
+    factors: int = 0,
+    spread: Spread = "normal",
+    missing_views: float = 0,
+    seed: int = 0,
+) -> Cohort:
+    """`structureless`, drawn anew for each kind and size: under one seed, its kinds transform one draw."""
+    own = library_seed(stream(seed, f"{kind} of {n}"))
+    return structureless(
+        kind=kind,
+        n=n,
+        features=features,
+        factors=factors,
+        spread=spread,
+        missing_views=missing_views,
+        seed=own,
+    )
 
 
 def publish(study: Study) -> Published:

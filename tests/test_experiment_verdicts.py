@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from stratabench import catalog
 from stratabench.cohort import Cohort, Views
 from stratabench.datasets.families import cohorts_of_family
-from stratabench.experiments import omeclust_cohorts, tcga
+from stratabench.experiments import omeclust_cohorts, strata_nulls, tcga
 from stratabench.experiments.study import Claim, Study
 from stratabench.experiments.summaries import mean_table, rate_estimate, ratio_estimate
+from stratabench.runner.config import _axes
 
 CLASSES = pd.Series([0, 0, 1, 1], list("abcd"))
 COHORT = Cohort(
@@ -238,3 +240,33 @@ def test_joint_clustering_is_held_to_the_best_method_that_ran_on_every_cohort(un
     assert ("it was missed." in blocks[0]) == (verdict == "missed")
     assert blocks[1].endswith("from that competitor.")
     assert ("difference from the best method for one cohort" in blocks[1]) == (verdict == "missed")
+
+
+def test_the_slopes_answer_counts_the_tests_at_one_k_and_no_mean_of_two():
+    methods = ["slopes_kmedoids", "levels_kmeans"]
+    cells = grid(data=["a", "b"], method=methods, k_asked=["auto", "3"], seed=[0])
+    cells["logrank_log10_p"] = np.where(cells["k_asked"] == "auto", -9, -1 - (cells["method"] == methods[1]))
+    answer = published("slopes_cohorts", cells)[0]
+    assert "in 0 of 2 cohorts, and clusters of the levels in 2" in answer and "is -1.00" in answer
+
+
+@pytest.mark.parametrize(
+    ("name", "arm"), [("confounders", "batch alone"), ("validation", "experiments.validation.null_pairs")]
+)
+def test_trials_that_one_interval_counts_share_no_seed(name, arm):
+    """A simulator draws the same noise under one seed, whatever its settings."""
+    sweeps = catalog.read_yaml(catalog.BUILT_IN / f"experiment/{name}.yaml")["sweeps"]
+    trials = [
+        (str(settings["method"]), str(settings["adjust"]), settings["data"], settings["seed"])
+        for sweep in sweeps
+        if arm in str(sweep.get("scores", sweep.get("arm")))
+        for axes in [{"adjust": [None]} | _axes(sweep)]
+        for values in itertools.product(*axes.values())
+        for settings in [dict(zip(axes, values, strict=True))]
+    ]
+    assert len(trials) == len(set(trials)) > 100
+
+
+def test_the_kinds_of_nulls_are_no_transformations_of_one_draw():
+    normal, skewed = (strata_nulls.one_population(kind).views["view1"] for kind in ("normal", "skewed"))
+    assert abs(stats.spearmanr(normal, skewed, axis=None).statistic) < 0.05

@@ -53,10 +53,12 @@ def claims_table(claims: pd.DataFrame, theirs: str) -> str:
 def false_subtypes(shares: pd.DataFrame) -> str:
     """`shares` has a row for each method, with the share of the cohorts without subtypes that it divided."""
     own, others = shares.loc["strata"], shares.drop(index=OURS_AND_CONTROLS)
+    always = others["false claims"] == 1
     return (
-        "**Nearly every method divides every cohort that has no subtypes.** We simulated cohorts that have "
+        f"**{'Most' if always.mean() > 0.5 else 'Some'} methods divide every cohort that has no subtypes.** "
+        "We simulated cohorts that have "
         f"the correlations of real ones, but only one population. Of {len(others)} methods, "
-        f"{(others['false claims'] == 1).sum()} found clusters in every such cohort; most have no way to "
+        f"{always.sum()} found clusters in every such cohort; most have no way to "
         f'answer "none". Our method, strata, tests for subtypes first. It divided {own["false claims"]:.0%} '
         f"of these cohorts (95% interval {own['false low']:.0%} to {own['false high']:.0%}), and "
         f"{own['real claims']:.0%} of the real ones."
@@ -67,8 +69,9 @@ def leaders(omics: pd.DataFrame, claims: pd.DataFrame) -> str:
     """`omics` has the verdict of each measure, and `claims` those on the families that strata did not see."""
     classes, survival = omics.loc["ARI"], omics.loc["survival"]
     unseen = claims["ours"].iloc[0].partition(";")[0]
+    opening = "**No method is best at everything.** " * (omics["first"].nunique() > 1)
     return (
-        f"**No method is best at everything.** Among those that can run on most omics cohorts, "
+        f"{opening}Among those that can run on most omics cohorts, "
         f"`{classes['first']}` ranks first for recovering "
         f"known subtypes, and is significantly ahead of {classes['ahead of']} rivals. "
         f"`{survival['first']}` ranks first for separating survival, and is ahead of {survival['ahead of']}. "

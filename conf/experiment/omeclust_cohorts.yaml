@@ -3,7 +3,7 @@ publish: stratabench.experiments.omeclust_cohorts.publish
 sweeps:
   - &cohorts
     data: [hmp1ii, tissues189]
-    method: [omeclust, omeclust_release, louvain, infomap, dbscan, snnclust, sincell]
+    method: [omeclust, omeclust_release, louvain, infomap, dbscan, snnclust, sincell, sincell_adapted]
     params.omeclust.resolution: [low, medium, high]
     params.omeclust_release.resolution: [low, medium, high]
     params.omeclust.pass_outliers: false

@@ -1,6 +1,7 @@
 summary: strata against the methods of each family of data, each choosing k by its own rule.
 publish: stratabench.experiments.strata_families.publish
 # strata was designed on other seeds, and on the real cohorts that strata_design.yaml lists under `design`.
+# A competitor enters with its authors' settings and with ours, so that strata meets the better of the two.
 sweeps:
   - &multiomics
     arm: multiomics
@@ -9,7 +10,8 @@ sweeps:
     data.features: 300
     data.k: [3, 6]
     data.separation: [3, 4.5]
-    method: [strata, kmeans, spectral, snf, nemo, pinsplus, mcca, lracluster, multinmf, manaclust]
+    method: [strata, kmeans, spectral, spectral_adapted, snf, snf_adapted, nemo, nemo_adapted, pinsplus, mcca,
+             lracluster, multinmf, manaclust]
     seed: [700, 701]
   - &harder {<<: *multiomics, data.k: 5, data.separation: 5.5, data.imbalance: 8, seed: [702]}
   - {<<: *harder, data.imbalance: 1, data.tail_df: 4, seed: [703]}
@@ -42,8 +44,9 @@ sweeps:
     data.size: 20
     data.alpha: [0.05, 0.1, 0.25, 0.5, 1]
     data.outcomes: false
-    method: [strata, omeclust, omeclust_release, louvain, infomap, seurat, dbscan, snnclust, hcmodel, hddc,
-             pcareduce, sincell, sscclust]
+    method: [strata, omeclust, omeclust_release, louvain, infomap, seurat, seurat_adapted, dbscan, snnclust,
+             hcmodel, hcmodel_adapted, hddc, hddc_adapted, pcareduce, pcareduce_adapted, sincell, sincell_adapted,
+             sscclust]
     params.omeclust_release.metric: euclidean
     seed: [700]
   - &trajectories
@@ -69,7 +72,8 @@ sweeps:
   - arm: real tumours
     data: [tcga_acc, tcga_lgg, tcga_cesc124]
     data.without: [[mutation]]
-    method: [strata, kmeans, spectral, snf, nemo, mcca, lracluster, manaclust]
+    method: [strata, kmeans, spectral, spectral_adapted, snf, snf_adapted, nemo, nemo_adapted, mcca, lracluster,
+             manaclust]
   - arm: real time course
     data: [yeast_cell_cycle]
     method: [strata, slopes_kmedoids, slopes_kmeans, levels_kmeans]

@@ -3,7 +3,7 @@ publish: stratabench.experiments.strata_nulls.publish
 sweeps:
   - &independent
     arm: independent
-    data: [structureless]
+    data: stratabench.experiments.strata_nulls.one_population
     data.kind: [normal, skewed, heavy_tailed, counts, binary, categorical, mixed, distance, visits]
     data.features: 60
     data.n: [50, 300]

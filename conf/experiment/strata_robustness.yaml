@@ -7,7 +7,7 @@ sweeps:
     data.separation: [4.5, 6]
     data.hazard_ratio: 1
     patients: all
-    method: [strata, nemo]
+    method: [strata, nemo, nemo_adapted]
     seed: [700, 701, 702, 703, 704, 705, 706, 707]
   - {<<: *intact, arm: noise views, data.noise_views: 2}
   - {<<: *intact, arm: missing views, data.missing_views: 0.3}

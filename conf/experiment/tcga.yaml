@@ -1,4 +1,4 @@
-summary: Every multi-omics method on ten TCGA cancers, by survival and clinical enrichment.
+summary: Multi-omics methods on ten TCGA cancers, by survival and clinical enrichment.
 publish: stratabench.experiments.tcga.publish
 sweeps:
   - &all_views

@@ -21,10 +21,13 @@ sweeps:
     method: strata
     scores: [stratabench.experiments.validation.null_pairs]
     seed: range(7)
-  - {<<: *null_pairs, method: kmeans, k: [2, 3], seed: range(4)}
+  # One seed gives one pair, so each k has its own seeds.
+  - {<<: *null_pairs, method: kmeans, k: 2, seed: range(4)}
+  - {<<: *null_pairs, method: kmeans, k: 3, seed: [4, 5, 6, 7]}
   # Families of thousands of patients, in which a pair takes five times as long.
   - &large {<<: *null_pairs, data: [amlgen_amlsg, metabric_discovery, gbsg], seed: range(2)}
-  - {<<: *large, method: kmeans, k: [2, 3], seed: 0}
+  - {<<: *large, method: kmeans, k: 2, seed: 0}
+  - {<<: *large, method: kmeans, k: 3, seed: 1}
   - data: [breast_expo, breast_nki, breast_vdx]
     method: strata
     scores: [stratabench.experiments.validation.basal]

@@ -172,8 +172,8 @@ def nested(settings: Settings) -> DictConfig:
 
 def _axes(sweep: Settings) -> dict[str, list[Any]]:
     def values(key: str, value: Any) -> list[Any]:
-        if isinstance(value, str) and (counted := re.fullmatch(r"range\((\d{1,6})\)", value)):
-            return list(range(int(counted[1])))
+        if isinstance(value, str) and (ends := re.fullmatch(r"range\((?:(\d{1,6}), ?)?(\d{1,6})\)", value)):
+            return list(range(int(ends[1] or 0), int(ends[2])))
         whole = key in ("method", "scores", "enrichment", "adjust") and not any(
             isinstance(v, list) for v in as_list(value)
         )
