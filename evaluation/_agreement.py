@@ -78,6 +78,7 @@ def class_association(
         Each patient's known class, indexed by ID.
     studies : pandas.Series, optional
         Each patient's study. The test is then that of Cochran, Mantel and Haenszel, within studies.
+        Cramér's V stays that of all patients, like the indices of `agreement`.
 
     Returns
     -------
@@ -90,7 +91,8 @@ def class_association(
     >>> class_association(pd.Series([0, 0, 1, 1] * 5), pd.Series(["b", "b", "a", "a"] * 5))["cramers_v"]
     1.0
     """
-    from stratabench.evaluation._contingency import independence_within  # It loads scipy.stats, slowly.
+    # It loads scipy.stats, slowly.
+    from stratabench.evaluation._contingency import independence, independence_within
 
     labels, classes = matched(labels, classes.dropna())
     if labels.empty:
@@ -98,7 +100,8 @@ def class_association(
     cells = strata_of(labels.index, studies), pd.factorize(labels)[0], pd.factorize(classes)[0]
     counts = np.zeros([own.max() + 1 for own in cells], int)
     np.add.at(counts, cells, 1)
-    if (smaller := min(counts.shape[1:])) < 2 or not (test := independence_within(counts[None])).df[0]:
+    if (smaller := min(counts.shape[1:])) < 2:
         return {"p": 1.0, "cramers_v": 0.0}
-    strength = np.sqrt(test.chi2[0] / len(labels) / (smaller - 1))
-    return {"p": max(float(test.p[0]), SMALLEST_P), "cramers_v": float(strength)}
+    strength = np.sqrt(independence(counts.sum(axis=0)[None]).chi2[0] / len(labels) / (smaller - 1))
+    p = np.nan_to_num(independence_within(counts[None]).p[0], nan=1)
+    return {"p": max(float(p), SMALLEST_P), "cramers_v": float(strength)}

@@ -271,7 +271,7 @@ class _Features:
             return (np.s_[start : start + step] for start in range(0, count, step))
 
         for block in blocks(len(self._numeric), 1):
-            values = self._numbers[:, block].T
+            values = np.ascontiguousarray(self._numbers[:, block].T)  # Else `take` copies it each time.
             parts = [_rank_sums(np.take(values, rows[own], axis=1), members[own]) for own in each]
             yield self._numeric[block], _RankSums._make(np.stack(own, 1) for own in zip(*parts, strict=True))
         for positions, codes, levels in self._categories:
