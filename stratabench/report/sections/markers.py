@@ -69,7 +69,7 @@ def _section(markers: Markers, tracks: pd.DataFrame) -> Section:
     blocks: list[Block] = [f"{counts_text(comparisons)} {caveat}"]
     if result.cohort.studies is not None:
         blocks.append(
-            "The tests and their effects are stratified by study, while means and shares are of all."
+            "The tests and their effects are stratified by study. Means and shares pool the studies."
         )
     if result.repeated:
         blocks.append("The tests, means and shares take one sample of each subject.")
