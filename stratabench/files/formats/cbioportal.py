@@ -17,11 +17,8 @@ from stratabench.files.formats.maf import alterations
 from stratabench.files.sheet import Part, Parts, RawSheet, Reader, frame_part, table_from_frame
 
 PATIENTS, SAMPLES = "cBioPortal patients", "cBioPortal samples"
-PANELS, VARIANTS, TIMELINE = (
-    "cBioPortal panel matrix",
-    "cBioPortal structural variants",
-    "cBioPortal timeline",
-)
+PANELS, TIMELINE = "cBioPortal panel matrix", "cBioPortal timeline"
+VARIANTS = "cBioPortal structural variants"
 _TYPES = {"STRING", "NUMBER", "BOOLEAN"}
 _GENES = ("hugosymbol", "entrezgeneid")
 _NO_GENE = ["", "NA"]

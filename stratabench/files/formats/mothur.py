@@ -24,7 +24,7 @@ from stratabench.files.sheet import Part, Parts, RawSheet, table_from_frame, tab
 
 FORMAT = "mothur"
 _TABLES, _DESIGNS = (".shared", ".relabund"), (".design", ".metadata")
-SUFFIXES = (*_TABLES, *_DESIGNS, ".taxonomy")
+SUFFIXES: tuple[str, ...] = (*_TABLES, *_DESIGNS, ".taxonomy")
 _RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _CONFIDENCE = re.compile(r'"|\(\d+(\.\d+)?\)(?=;|$)')

@@ -23,7 +23,7 @@ from stratabench.files.formats.value_labels import labelled_parts
 from stratabench.files.locate import stem_of
 from stratabench.files.sheet import Part, Parts, Reader, frame_part, noted, typed
 
-SUFFIXES = (".rds", ".rda", ".rdata")
+SUFFIXES: tuple[str, ...] = (".rds", ".rda", ".rdata")
 FORMAT = "a Bioconductor object"
 _LABELS = "value labels"
 _SECONDS = {"Date": 86_400, "POSIXct": 1}
