@@ -9,6 +9,7 @@ from stratabench.numerics.random import stream
 from stratabench.transfer.reference import unit_rows
 
 _BLOCK_CELLS = 2_000_000
+_BORROWED = 0.1  # A subtype that has lost its own effects then agrees at 0.3, and does not pass.
 
 
 def in_group_proportion(
@@ -43,7 +44,8 @@ def in_group_proportion(
     DataFrame
         By subtype: `patients`, `igp` and `igp_p`; then `marker_r`, the uncentred correlation between the
         subtype's effect in the centroids and in `values`, and `marker_p`. NaN for a subtype with no patient,
-        or with all.
+        or with all. An effect is the difference from the mean of the subtypes. The average subtype counts a
+        tenth as much as the subtype itself, and so decides for one that lies between the others.
 
     Notes
     -----
@@ -65,10 +67,8 @@ def in_group_proportion(
 
     def measured(groups: np.ndarray, signatures: np.ndarray) -> np.ndarray:
         kept = (groups & groups[..., neighbours]).sum(axis=-1) / np.maximum(sizes, 1)
-        effects = (groups.reshape(-1, len(table)).astype(float) @ centred).reshape(signatures.shape)
-        contrasts = signatures - signatures.mean(axis=-2, keepdims=True)
-        lengths = np.linalg.norm(effects, axis=-1) * np.linalg.norm(contrasts, axis=-1)
-        return np.stack([kept, np.sum(effects * contrasts, axis=-1) / np.maximum(lengths, 1e-12)])
+        sums = (groups.reshape(-1, len(table)).astype(float) @ centred).reshape(signatures.shape)
+        return np.stack([kept, _agreement(signatures, sums / np.maximum(sizes, 1)[:, None], sizes > 0)])
 
     igp, agreement = measured(members, signature)
     # Patients who are chosen by a signature agree with it, so the test chooses them as the null does.
@@ -82,6 +82,21 @@ def in_group_proportion(
     found[(sizes == 0) | (sizes == len(table))] = np.nan
     found.insert(0, "patients", sizes)
     return found.set_axis(centroids.index)
+
+
+def _agreement(centroids: np.ndarray, means: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The correlation of each subtype's effects in two sets of means, which are by subtype and feature.
+
+    A subtype that lies between the others has no effect of its own, and its correlation would be noise. So
+    the average subtype's products are added with a small weight, and then its neighbours decide.
+    """
+    weights = present / max(present.sum(), 1)
+    first, second = (own - (weights @ own)[..., None, :] for own in (centroids, means))
+    products = np.stack(
+        [np.sum(a * b, axis=-1) for a, b in ((first, second), (first, first), (second, second))]
+    )
+    both, of_first, of_second = products + _BORROWED * (products @ weights)[..., None]
+    return both / np.maximum(np.sqrt(of_first * of_second), 1e-12)
 
 
 def _nearest_neighbours(rows: np.ndarray) -> np.ndarray:

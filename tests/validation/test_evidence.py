@@ -27,8 +27,11 @@ def normal(*shape, seed=0):
 
 def in_group_of(values, signature, groups):
     neighbours = (np.corrcoef(values) - 9 * np.eye(len(values))).argmax(axis=1)
-    contrasts = signature - signature.mean(axis=0)
-    effects = [values[group].mean(axis=0) - values.mean(axis=0) for group in groups]
+    means = np.array([values[group].mean(axis=0) for group in groups])
+    contrasts, effects = (
+        [np.r_[own, np.sqrt(0.1 / len(each)) * each.ravel()] for own in each]
+        for each in (signature - signature.mean(axis=0), means - means.mean(axis=0))
+    )
     shares = [np.isin(neighbours[group], group).mean() for group in groups]
     return np.array([shares, 1 - np.diag(cdist(effects, contrasts, "cosine"))])
 
@@ -57,6 +60,20 @@ def test_in_group_and_marker_tests_count_the_permuted_signatures_that_do_as_well
     )
     np.testing.assert_allclose(found[["igp", "marker_r"]].T, observed)
     np.testing.assert_allclose(found[["igp_p", "marker_p"]].T, reached / 40)
+
+
+def test_an_intermediate_subtype_agrees_and_one_that_lost_its_markers_does_not():
+    def marker_r(signature, truth):
+        labels = pd.Series(np.repeat([0, 1, 2], [60, 30, 20]))
+        values = pd.DataFrame(truth[labels] + 0.3 * normal(110, 40, seed=1))
+        centroids = pd.DataFrame(signature + 0.05 * normal(3, 40, seed=2))
+        return in_group_proportion(values - values.mean(), centroids, labels, permutations=1)["marker_r"]
+
+    on_a_line, apart = np.outer([-1, 0, 1], normal(40)), normal(3, 40)
+    assert marker_r(on_a_line, on_a_line).min() > 0.9
+    lost = marker_r(apart, np.array([apart[0], apart[[0, 2]].mean(axis=0), apart[2]]))
+    assert lost[1] < evidence.LEAST_AGREEMENT < lost[[0, 2]].min()
+    assert marker_r(on_a_line, on_a_line + np.outer([0, 2, 0], normal(40, seed=3)))[1] < 0.5
 
 
 def test_a_subtype_with_nobody_or_everybody_has_no_in_group_test():
