@@ -79,7 +79,7 @@ def test_the_curve_is_that_of_choosing_and_fitting_again_in_each_fold(found, pan
             recall_score(LABELS, guesses[rule], average=None)
         )
     assert panel.by_group["patients"].tolist() == [25, 15, 10]
-    assert f"in {panel.by_group['accuracy'].min():.0%} of its" in panel.summary()[1]
+    assert f"at {panel.by_group['accuracy'].min():.0%} of its" in panel.summary()[1]
     assert (
         replace(panel, chance=panel.curve["low"][1]).summary()[0]
         == "The panel is not shown to be better than chance."
