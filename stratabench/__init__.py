@@ -4,7 +4,7 @@ import lazy_loader
 
 from stratabench.system.caches import ensure_cache_folder
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 ensure_cache_folder()
 
