@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from support import FIXTURES, fixture_table, real_cohort
 
-from stratabench import catalog, load_cohort
+from stratabench import InputError, catalog, load_cohort
 from stratabench.cohort.reading.patients import patient_of
 from stratabench.datasets.named import BUNDLED
 
@@ -72,7 +73,10 @@ def test_a_real_cohort_holds_the_values_that_pandas_reads(name):
 @pytest.mark.parametrize("files", [["aml/mirna", "aml/survival", "clinical/aml"], ["clinical/kidney"]])
 def test_the_benchmarks_original_files_load_with_every_id_accounted_for(files):
     paths = [real_cohort("shamir_original") / name for name in files]
-    cohort = load_cohort(paths)
+    with pytest.raises(InputError, match="may be no measurements") as question:
+        load_cohort(paths)
+    keep_all = str(question.value).strip().splitlines()[-1]
+    cohort = load_cohort(paths, settings=yaml.safe_load(keep_all))
     for path in paths:
         lines = path.read_text().replace('"', "").splitlines()
         ids = lines[0].split() if path.name == "mirna" else [line.split("\t")[0] for line in lines[1:]]

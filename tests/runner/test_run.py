@@ -207,6 +207,7 @@ def test_the_silhouette_does_not_depend_on_which_views_a_method_takes(bench):
     for name, columns in tables.items():
         table = pd.DataFrame(columns, pd.Index([f"P{i}" for i in patients], name="id"))
         table.to_csv(folder / f"{name}.tsv", sep="\t")
+    (folder / "cohort.yaml").write_text("keep: [colour, shape]\n")
     bench.run("data=folder", f"data.path={folder}", "method=kmeans", "k=2", "scores=[silhouette]")
     views = load_cohort(folder).views
     expected = silhouette(KMeans(n_clusters=2).fit_predict(views), views)
