@@ -33,7 +33,9 @@ def command(
     from stratabench.files.config import FILE_NAME, write_settings
     from stratabench.prepare import Preparation
 
-    loaded = _reading.read_cohort(cohort, transpose, missing, role, config, annotation, where=where)
+    loaded = _reading.read_cohort(
+        cohort, transpose, missing, role, config, annotation, where=where, needs_view=True
+    )
     if write and loaded.studies is not None:
         raise InputError("Each cohort has its own cohort.yaml. Check one at a time to write it.")
     _reading.print_account(loaded, sys.stdout, full)

@@ -108,6 +108,7 @@ def command(
         raise InputError("Name a method after --method. `stratabench list` shows them all.")
     roles = [*_set_aside(labels, cohort), *(role or ())]
     read = partial(_reading.read_cohort, cohort, transpose, missing, roles, config, annotation, where=where)
+    read = partial(read, needs_view=True)
     with _reading.reading_meanwhile(cohort, read) as awaited:
         from stratabench.api import cluster
         from stratabench.report.confounding_text import headline

@@ -5,7 +5,7 @@ before any does in two.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any, NamedTuple
@@ -150,13 +150,21 @@ def _undoes(later: dict[str, Any], earlier: dict[str, Any]) -> bool:
     return later.get("role") == "ignore" or any(not isinstance(later[key], list | dict) for key in changed)
 
 
+def require_a_view(cohort: Cohort, answered: Collection[str] = ()) -> None:
+    """Where there is only metadata, ask which of it is to be clustered."""
+    plan = cohort.account.plan
+    described = plan.loc[(plan["part"] == "file") & (plan["role"] == "metadata"), "file"]
+    if not len(cohort.views.patients) and (free := [name for name in described if name not in answered]):
+        answers = [Answer.of_files(f"{name} is to be clustered", {name: {"role": "view"}}) for name in free]
+        raise Question("No table is left to cluster: all are metadata or outcomes.", free[0], answers)
+
+
 def _described(cohort: Cohort, answered: Files) -> str:
     """What is then clustered, as a sentence; nothing if that is no sensible reading."""
     views, plan = cohort.views, cohort.account.plan
-    described = plan.loc[(plan["part"] == "file") & (plan["role"] == "metadata"), "file"]
-    if not len(views.patients) and (free := [name for name in described if name not in answered]):
-        answers = [Answer.of_files(f"{name} is to be clustered", {name: {"role": "view"}}) for name in free]
-        raise Question("No table is left to cluster.", free[0], answers)
+    require_a_view(cohort, answered)
+    if not len(views.patients) and any(own.get("role") == "ignore" for own in answered.values()):
+        return ""
     if views.visits is not None and len(views.visits) < 1.1 * len(views.patients):
         return ""
     seen = plan[plan["role"].isin(("feature", "marker"))].groupby(["file", "role"], sort=False)

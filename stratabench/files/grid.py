@@ -8,10 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.names import names_patients, plain
-from stratabench.cohort.columns.raw import MISSING, NUMBER, RawTable, as_typed, encode, interpret
+from stratabench.cohort.columns.raw import (
+    MISSING,
+    NUMBER,
+    RawTable,
+    as_typed,
+    encode,
+    has_points_of_two_kinds,
+    interpret,
+)
 from stratabench.cohort.reading.patients import NUMBERED_ROWS
 from stratabench.cohort.reading.settings import NO_IDS, FileSettings
 from stratabench.errors import InputError, some_of
@@ -258,6 +267,8 @@ def table_from_rows(
     )
     if not settings.decimal:
         _require_clear_points(table)
+    elif settings.decimal == "," and has_points_of_two_kinds(words):
+        _require_one_kind_of_point(table)
     return table.take_columns(np.arange(1, width - 1)) if id_at and _numbers_rows(header.corner) else table
 
 
@@ -325,6 +336,15 @@ def _require_clear_points(table: RawTable) -> None:
                         Answer("the point is the decimal mark", {"decimal": "."}),
                     ],
                 )
+
+
+def _require_one_kind_of_point(table: RawTable) -> None:
+    for at, name in enumerate(table.columns):
+        if has_points_of_two_kinds(pa.array(table.coded(at)[1], pa.large_string())):
+            raise InputError(
+                f"{table.source}: column {name!r} has decimal points, and the setting `decimal: ','` would "
+                "make thousands of those with three digits. Remove it, and write the file with one mark."
+            )
 
 
 def ragged(source: str, line: int, length: int, width: int) -> InputError:

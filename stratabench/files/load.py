@@ -16,7 +16,7 @@ from stratabench.cohort.reading.patients import match_patients, set_controls_asi
 from stratabench.cohort.reading.settings import Settings, Where, conditions, overridden
 from stratabench.errors import InputError
 from stratabench.files import limits
-from stratabench.files.advice import advised
+from stratabench.files.advice import advised, require_a_view
 from stratabench.files.assemble import assemble
 from stratabench.files.candidates import require_roles_of_sheets, without_copies, without_lists
 from stratabench.files.config import FILE_NAME, parse_settings, read_settings
@@ -59,6 +59,7 @@ def load_cohort(
     where: Where | None = None,
     features: Mapping[str, Collection[str]] | None = None,
     only_features: bool = False,
+    needs_view: bool = False,
 ) -> Cohort:
     """Read a cohort, joining its tables by patient ID. `cohort.account` tells how each was read.
 
@@ -90,6 +91,8 @@ def load_cohort(
     only_features : bool, default False
         Read no other table than those, and no column of text but theirs. Under the key `metadata`, `features`
         may name variables that are needed too.
+    needs_view : bool, default False
+        If all tables are metadata or outcomes, ask which is to be clustered.
 
     Returns
     -------
@@ -153,7 +156,10 @@ def load_cohort(
         return assemble(name, chosen(tables, stated.where, ledger), stated, ledger, not only_features)
 
     try:
-        return load(stated)
+        cohort = load(stated)
+        if needs_view:
+            require_a_view(cohort)
+        return cohort
     except Question as raised:
         question = raised.detached()
     files = [

@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from stratabench.cohort.columns.decisions import Answer, Decision, Question
-from stratabench.cohort.columns.names import are_accessions, names_patients, plain, spread_sample
+from stratabench.cohort.columns.names import (
+    are_accessions,
+    names_a_covariate,
+    names_patients,
+    plain,
+    spread_sample,
+)
 from stratabench.cohort.columns.raw import RawTable
 from stratabench.cohort.reading.ledger import Ledger
 from stratabench.cohort.reading.patients import comparable
@@ -103,6 +109,12 @@ def _better_way(pivot: FileEntry, entries: Sequence[FileEntry], axes: Axes, ledg
     if not options:  # That it shares no patient is a better question than which way it lies.
         return {pivot.name: next(iter(signs(pivot.table)), Way(False, "nothing suggests otherwise"))}
     if len(options) == 1 and any(e.role in ("survival", "labels") and e.name in options[0] for e in entries):
+        # A file's name gave that role, and a list of variables may be called `labels` too.
+        turned = options[0][pivot.name].turned
+        if why := _against(pivot.table, turned):
+            others = some_of(e.table.source for e in entries if e.name in options[0] and e is not pivot)
+            doubt = f"The IDs in {others} name its {'columns' if turned else 'rows'}, but {why}"
+            raise _which_way(pivot, doubt, not turned)
         return options[0]
     scores = [
         sum(_support(e, ways[e.name].turned, e is pivot) for e in entries if e.name in ways)
@@ -123,6 +135,16 @@ def _better_way(pivot: FileEntry, entries: Sequence[FileEntry], axes: Axes, ledg
     stems = set().union(*(_stems(entry.table.rows) for entry in entries if entry.name in best))
     is_one_series = len(stems) == 1 and all(way.turned for way in best.values())
     return {pivot.name: _own_way(pivot, ledger)} if max(scores) < (1 if is_one_series else 0) else best
+
+
+def _against(table: RawTable, turned: bool) -> str:
+    """What the table itself says against a way, if nothing in it speaks for that way."""
+    if found := signs(table):
+        return "" if any(own.turned == turned for own in found) else found[0].reason
+    held = table.turned() if turned else table
+    if len(usual := [name for name in held.rows if names_a_covariate(name)]) > 1:
+        return f"{some_of(usual, 3)} are named like variables"
+    return f"those {doubt}" if turned and (doubt := _doubt(held)) else ""
 
 
 def _support(entry: FileEntry, turned: bool, is_pivot: bool) -> float:
@@ -196,11 +218,11 @@ def _own_way(entry: FileEntry, ledger: Ledger) -> Way:
     return way
 
 
-def _which_way(entry: FileEntry, doubt: str) -> Question:
+def _which_way(entry: FileEntry, doubt: str, is_likely_turned: bool = True) -> Question:
     answers = [
         Answer("the patients are the columns", {"transpose": True}),
         Answer("the patients are the rows", {"transpose": False}),
-    ]
+    ][:: 1 if is_likely_turned else -1]
     return Question(f"Which are the patients of {entry.table.source}? {doubt}.", entry.table.source, answers)
 
 

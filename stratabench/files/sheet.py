@@ -51,12 +51,15 @@ class Part:
         The settings that the format implies. The user's own override them.
     unused
         Why the table is passed over unless it is given a role; empty for one that is used.
+    is_table
+        If not, no role can read it.
     """
 
     read: Reader
     format: str = ""
     stated: Mapping[str, Any] = field(default_factory=dict)
     unused: str = ""
+    is_table: bool = True
 
 
 Parts = dict[str, Part]

@@ -228,7 +228,7 @@ class _Tables:
             name = f"{stem}_{key}" if key in self.entries and key != stem else key
             keys = [name, source]
             known += [*keys, f"{source} [metadata]", f"{name}_metadata"]
-            if _is_wanted(name, source, settings_of(keys, self.settings), part.unused, ledger):
+            if _is_wanted(name, source, settings_of(keys, self.settings), part.unused, ledger, part.is_table):
                 # The file is opened anew, since its text would otherwise stay in memory beside its table.
                 opened = partial(_part_of, open_parts, key)
                 self._add(
@@ -329,11 +329,13 @@ def _read(part: Part, source: str, missing: list[str], settings: FileSettings) -
     return part.read(source, settings.model_copy(update={"missing": missing + settings.missing}))
 
 
-def _is_wanted(name: str, source: str, settings: FileSettings, unused: str, ledger: Ledger) -> bool:
+def _is_wanted(
+    name: str, source: str, settings: FileSettings, unused: str, ledger: Ledger, is_table: bool = True
+) -> bool:
     if settings.role == "ignore":
         ledger.pass_over([source], "as it is not needed")
     elif unused and not settings.role:
-        ledger.pass_over([source], f"as {unused}. To use it, give --role {name}=ROLE")
+        ledger.pass_over([source], f"as {unused}" + f". To use it, give --role {name}=ROLE" * is_table)
     return settings.role != "ignore" and bool(settings.role or not unused)
 
 

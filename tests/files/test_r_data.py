@@ -131,3 +131,9 @@ def test_columns_that_share_a_name_are_all_read(load):
     frame = f"A 2 0 0 787 2 14 3 1.5 2.5 4.5 14 3 7.5 3.5 0.5 {pairs} 254 "
     view = load({"a.rds": frame.replace(" ", "\n")}).views["a"]
     assert view.loc["A"].to_dict() == {"IL6": 1.5, "IL6 (2)": 7.5}
+
+
+def test_no_role_is_advised_for_what_is_no_table(folder):
+    cohort = load_cohort(folder({"bare.rds": (FILES / "bare.rds").read_bytes()}, values=VALUES))
+    (note,) = [note for note in cohort.account.notes if "bare.rds" in note]
+    assert "--role" not in note

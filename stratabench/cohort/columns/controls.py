@@ -30,6 +30,7 @@ _PADDING = re.compile(r"\b(samples?|study|plasma|serum|lab|low|mid|high|extracti
 _NAMES_SAMPLES = re.compile(r"(sample|specimen|injection|well) ?(type|class|kind|role|category)|.*\bqc\b.*")
 _NAMES_GROUPS = re.compile(r"(.* )?(type|class|label|group|kind|role|category|condition|description|sample)")
 _FLAGS_CONTROLS = re.compile(rf"is (a )?({_SURE}|{_POOLED})( sample)?")
+_HINTS = re.compile(rf"\b({_ANY}|neg|pos|controls?|ctrl|ctl|pbs|saline|h o|air)\b")
 _MOST_LEVELS = 50
 
 
@@ -53,6 +54,7 @@ def find_controls(table: RawTable) -> Controls:
                 found.reasons[flagged] = f"a control, as {name!r} says"
         elif is_text:
             _mark_by_column(name, *searched.coded(at), found)
+    _mark_by_gaps(searched, found)
     for name, (role, reason) in table.stated.items():
         if role == "control":
             found.reasons[table.rows == name] = reason
@@ -93,6 +95,21 @@ def _mark_by_column(column: str, codes: np.ndarray, levels: list[str], found: Co
         found.doubtful[rows] = True
     elif rows.mean() < 0.3 and (is_of_samples or (telling and "sample" in map(_words, levels))):
         found.doubtful[rows] = True
+
+
+def _mark_by_gaps(table: RawTable, found: Controls) -> None:
+    """A control has no age or diagnosis. That bears out a faint hint, if no fuller row has the same cell."""
+    if not table.text_columns.any() or len(table.rows) < 10:
+        return
+    gaps = table.missing.sum(axis=1)
+    is_bare = gaps - np.median(gaps) >= max(3, len(table.columns) / 4)
+    for at in np.flatnonzero(table.text_columns).tolist() if is_bare.any() else ():
+        codes, levels = table.coded(at)
+        for code in np.setdiff1d(codes[is_bare], [-1, *codes[~is_bare]]):
+            rows = codes == code
+            # Healthy controls lack the variables of the disease too, but they are many.
+            if rows.sum() <= 3 and rows.mean() <= 0.1 and _HINTS.search(_words(levels[code])):
+                found.doubtful[rows] = True
 
 
 def _mark_by_name(table: RawTable, found: Controls) -> None:

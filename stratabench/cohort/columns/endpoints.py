@@ -20,7 +20,7 @@ from stratabench.cohort.columns.event_codes import (
     read_events,
 )
 from stratabench.cohort.columns.missing_codes import require_no_codes
-from stratabench.cohort.columns.names import CLOCKS, withheld_columns, words_of
+from stratabench.cohort.columns.names import CLOCKS, names_a_covariate, withheld_columns, words_of
 from stratabench.cohort.columns.raw import RawTable, require_numbers
 from stratabench.cohort.endpoint import DAYS_IN, Endpoint, Unit
 from stratabench.errors import InputError, some_of
@@ -262,7 +262,29 @@ def _pairs(table: RawTable, columns: list[str]) -> dict[str, EndpointSettings]:
             and (stem in FAMILIES or withheld_columns(group) or _is_follow_up(table, times[0]))
         ):
             pairs[stem] = EndpointSettings(time=times[0], event=events[0])
+    pairs = _qualified_pairs(table, stems) | pairs
     return dict(sorted(pairs.items(), key=lambda pair: preference(pair[0])))
+
+
+def _qualified_pairs(table: RawTable, stems: Mapping[str, list[str]]) -> dict[str, EndpointSettings]:
+    """A lone event, and a time whose name also tells its origin, as `os_status` and `os_sample_days`.
+
+    The time must be the only one that most of those patients have. An event that is no usual endpoint, such
+    as `smoking_status`, needs the origin of one that is.
+    """
+    pairs, origins = {}, set()
+    lone = {stem: own[0] for stem, own in stems.items() if len(own) == 1}
+    events = {stem: name for stem, name in lone.items() if re.search(rf" ({_OF_EVENT})$", words_of(name))}
+    for stem, event in sorted(events.items(), key=lambda pair: preference(pair[0])):
+        prefix, known = f"{_stem(event)} ", table.text(event).notna().to_numpy()
+        named = {name: own for own in stems if own.startswith(prefix) for name in stems[own] if unit_of(name)}
+        times = [name for name in named if (table.values(name)[known] >= 0).sum() > 0.9 * known.sum()]
+        if len({named[name] for name in times}) == 1 and is_binary(table, event):
+            origin = named[times[0]].removeprefix(prefix)
+            if (stem in FAMILIES or origin in origins) and _is_follow_up(table, times[0]):
+                pairs[stem] = EndpointSettings(time=times[0], event=event)
+                origins.add(origin)
+    return pairs
 
 
 def preference(name: str) -> int:
@@ -367,10 +389,11 @@ def _require_columns(table: RawTable, spec: EndpointSettings) -> None:
 
 def no_endpoint(table: RawTable) -> Question:
     searched = table.searched
-    distinct = {name: searched.text(name).nunique() for name in searched.columns}
-    times = [
-        n for n in searched.columns[~searched.text_columns] if distinct[n] > 2 and _is_follow_up(searched, n)
-    ]
+    distinct = {
+        name: searched.text(name).nunique() for name in searched.columns if not names_a_covariate(name)
+    }
+    numeric = searched.columns[~searched.text_columns]
+    times = [name for name in numeric if distinct.get(name, 0) > 2 and _is_follow_up(searched, name)]
     pairs = [
         (time, event) for time in times for event in distinct if event != time and distinct[event] in (2, 3)
     ]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, ndtr
 
+from stratabench.cohort.columns.dates import unit_of
 from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.names import plain
 from stratabench.cohort.columns.searching import coded_values, searched_frame
@@ -47,6 +48,7 @@ def require_baseline(
     keep: Collection[str] = (),
 ) -> None:
     """Stop at such a column, since neither using it nor dropping it unasked would be safe."""
+    endpoints = list(endpoints)
     if found := {
         name: why for name, why in foretelling_columns(table, endpoints).items() if name not in keep
     }:
@@ -61,10 +63,24 @@ def require_baseline(
             f"by construction. {remedy}".strip(),
             source,
             [
+                *_as_times(table[list(found)], endpoints),
                 Answer(f"{some_of(found, 3)} came after the start", {"drop": list(found)}),
                 Answer(f"{some_of(found, 3)} could be known at the start", {"keep": list(found)}),
             ],
         )
+
+
+def _as_times(table: pd.DataFrame, endpoints: list[Endpoint]) -> Iterator[Answer]:
+    """Where no endpoint has a time, a column that is short for those with the event may be that time."""
+    if any(own.kind != "binary" for own in endpoints):
+        return
+    event, numbers = endpoints[0].table["event"], table.loc[:, ~categorical_columns(table)]
+    for name, values in numbers.reindex(event.index).items():
+        is_timed = unit_of(str(name)) or "time" in plain(str(name))
+        is_shorter = values[event].median() < values[~event].median()
+        if is_timed and is_shorter and (values > 0).mean() > 0.9:
+            condition = f"{name!r} is the time to {endpoints[0].name!r} or to the end of follow-up"
+            yield Answer(condition, {"time": name, "event": endpoints[0].name})
 
 
 def first_visits(visits: pd.DataFrame) -> pd.DataFrame:

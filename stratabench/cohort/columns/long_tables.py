@@ -158,9 +158,13 @@ def possible_pairs(table: RawTable, time: str | None) -> list[Answer]:
 
 def possible_lists(table: RawTable) -> list[Answer]:
     """Each way to read a list of findings, such as mutated genes or diagnoses, which has no values."""
+    is_pairs = len(table.columns) == 1 and table.text_columns.all()  # Then it can be nothing else.
+    if is_pairs and table.corner in table.rows:
+        settings = {"header": False, "names_from": "column 2", "values_from": PRESENCE}
+        return [Answer("it has no header, and lists each patient's findings", settings)]
     return [
         Answer(f"it lists each patient's findings in {name!r}", {"names_from": name, "values_from": PRESENCE})
-        for name in _named(table, (_FINDINGS,))[:2]
+        for name in (table.columns if is_pairs else _named(table, (_FINDINGS,))[:2])
         if 2 * table.rows.nunique() < len(table.rows) and table.text(name).nunique() > 5
     ]
 

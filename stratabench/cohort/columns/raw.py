@@ -247,18 +247,32 @@ def require_numbers(table: RawTable, finite: bool = True) -> None:
             f"hold numbers, but has {table.text(int(column)).iloc[row][:60]!r} for {table.rows[row]!r} (text "
             f"cells in all: {text.sum():,}).{further} Correct the cells if they are slips.",
             table.source,
-            [no_patient] if is_heading else _meanings(words, names),
+            [no_patient] if is_heading else [*_marks(words, table), *_meanings(words, names)],
         )
     if finite and np.isinf(table.stored_numbers).any():
         own = table.take_columns(np.flatnonzero((abs(table.numbers) == np.inf).sum(axis=0)))
         require_finite(own.dense_numbers, own.rows, own.columns, own.source)
 
 
+def _marks(words: list[str], table: RawTable) -> Iterator[Answer]:
+    """The decimal marks that make numbers of most of these words, and change no other number."""
+    cells = pa.array([word for word in words if re.search(r"\d", word)], pa.large_string())
+    for mark, condition in ((",", "the comma is the decimal mark"), (".", "the comma groups thousands")):
+        is_mended = 2 * np.isfinite(_numbers(_unspaced(cells), mark)).sum() > len(cells)
+        if is_mended and not (
+            mark == "," and table.words is not None and has_points_of_two_kinds(table.words)
+        ):
+            yield Answer(condition, {"decimal": mark})
+
+
+def has_points_of_two_kinds(words: pa.Array) -> bool:
+    """Whether a decimal comma would make thousands of some, as of 13.006, beside others such as 7.6."""
+    grouped, pointed = (pc.match_substring_regex(words, like) for like in (_POINT_THOUSANDS, _POINT_DECIMAL))
+    return bool(pc.any(grouped).as_py() and pc.any(pc.and_not(pointed, grouped)).as_py())
+
+
 def _meanings(words: list[str], columns: list[str]) -> Iterator[Answer]:
     """What these words among the numbers of these columns may stand for."""
-    if any(re.fullmatch(r"[+-]?\d[\d.]*,[\d.,]+", word) for word in words):
-        yield Answer("the comma is the decimal mark", {"decimal": ","})
-        yield Answer("the comma groups thousands", {"decimal": "."})
     limits = {word for word in words if BEYOND_LIMIT.fullmatch(word)}
     others = [word for word in words if word not in limits]
     absent = {"missing": others} if others else {}

@@ -103,6 +103,14 @@ def _review(
     unexplained = [name for name in unexplained if name not in doubts and name not in settled]
     if not (doubts or unexplained):
         return None
+    last = origin.last or ""  # Where one must answer anyway, a faint doubt costs nothing.
+    is_new = last not in {*doubts, *unexplained, *settled} and not names_a_usual_variable(last)
+    if (
+        is_new
+        and _is_flag(grouping.get(last, ()))
+        and last not in set.union(*_families(columns, grouping)[:2])
+    ):
+        doubts[last] = "metadata", "is a flag in the last column, as a diagnosis often is"
     grounds = [f"{name!r} {why}" for name, (_, why) in doubts.items()]
     grounds += [f"{name!r} has the values {some_of(sorted(grouping[name]), 4)}" for name in unexplained]
     return Question(
@@ -187,6 +195,8 @@ def _is_flag(levels: Collection[str]) -> bool:
 def _families(columns: Columns, levels: Levels) -> tuple[set[str], set[str], set[str]]:
     """The columns of a table of tallies; those that share a stem; and with these, all that share a scale."""
     stems = {name: tuple(re.sub(r"\d+", "", plain(name)).split() or [""]) for name in columns}
+    if list(columns)[:2] == ["column 1", "column 2"]:  # Without a header, the names show no kinship.
+        stems = {name: (name,) for name in columns}
     series = Counter(stems.values())
     kin = Counter(own for name in levels for own in {levels[name], stems[name][0], stems[name][-1]})
     holders = Counter(level for own in levels.values() for level in own)

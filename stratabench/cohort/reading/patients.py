@@ -191,6 +191,9 @@ def _repeating(entry: Entry, table: RawTable) -> Iterator[Answer]:
     ratios = ((groups.var() * freedom).sum() / freedom.sum() / values.var()).dropna()
     likeness = ratios.median() if len(ratios) else 1
     if not entry.turned:
+        if len(table.columns) == 1 and (lists := possible_lists(table)):
+            yield from lists
+            return
         yield from _other_ids(table)
         is_named = names_an_identifier(table.corner)
         holds_people = table.rows.nunique() >= 10 and (likeness < 0.6 or (ratios < 0.1).any())

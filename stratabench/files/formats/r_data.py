@@ -62,7 +62,7 @@ def r_parts(path: Path, stem: str) -> Parts:
             source = f"{path.name} [{name.removeprefix(f'{stem}_')}]"
         parts |= _parts(value, name, source)
     if not parts:
-        return {stem: Part(partial(_refuse, passed), unused=passed)} if passed else {}
+        return {stem: Part(partial(_refuse, passed), unused=passed, is_table=False)} if passed else {}
     first = min(parts, key=lambda name: bool(parts[name].unused))
     return (
         parts | {first: noted(parts[first], f"what is no table was passed over: {passed}.")}

@@ -1,0 +1,116 @@
+"""A reading or an offer must agree with the rest of the table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stratabench import InputError, load_cohort
+from stratabench.cli import main
+
+N = 120
+IDS = pd.Index([f"P{number}" for number in range(N)], name="id")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def labs(rng):
+    return pd.DataFrame(rng.normal(12, 2, (N, 4)).round(1), IDS, ["hb", "urea", "sodium", "lactate"])
+
+
+@pytest.mark.parametrize("words", [["5,7", "11p", "5q", "17p"], ["5,7"]])
+def test_no_offer_makes_thousands_of_decimals(folder, offers, labs, words):
+    labs.iloc[0, 0] = 13.006
+    labs["arms"] = [*words, *map(str, np.arange(N - len(words)) % 22 + 1)]
+    path = folder(labs=labs)
+    lines = offers(path)
+    assert lines
+    for line in lines:
+        (path / "cohort.yaml").write_text(line)
+        assert load_cohort(path).views["labs"].loc["P0", "hb"] == 13.006
+
+
+def test_a_stated_comma_is_refused_where_a_column_has_decimal_points(load, labs):
+    labs.iloc[0, 0] = 13.006
+    with pytest.raises(InputError, match="'hb' has decimal points"):
+        load(labs=labs, yaml="decimal: ','")
+
+
+@pytest.mark.parametrize("evidence", ["first cell", "names", "levels"])
+def test_a_list_of_variables_called_labels_turns_nothing_unasked(folder, offers, rng, evidence):
+    names = ["Age", "BMI"] * (evidence == "names") + [f"cells_{letter}" for letter in "abcdefghijkl"]
+    values = rng.normal(size=(N, len(names))) + 3 * np.arange(len(names)) * (evidence == "levels")
+    data = pd.DataFrame(values, IDS.rename("patient" if evidence == "first cell" else "code"), names)
+    listed = pd.DataFrame({"label": np.resize(["lung", "blood"], len(names))}, pd.Index(names, name="what"))
+    path = folder(data=data, parameter_label=listed)
+    (path / "cohort.yaml").write_text(offers(path)[0])
+    assert load_cohort(path).views["data"].shape == data.shape
+
+
+def test_a_bare_row_with_a_hint_of_a_control_is_asked_about(folder, answer, load, labs, rng):
+    sheet = pd.DataFrame(rng.normal(50, 5, (N, 3)).round(), IDS, ["age", "weight", "height"])
+    sheet["animal"] = ["NegEx", "PBS", "M2", *(f"M{number}" for number in range(3, N))]
+    assert len(load(labs=labs, metadata=sheet).views.patients) == N
+    sheet.iloc[:3, :3] = np.nan
+    cohort = answer(folder(labs=labs, metadata=sheet), "controls: drop")
+    assert set(IDS) - set(cohort.views.patients) == {"P0", "P1"}
+
+
+def test_a_last_flag_joins_a_question_that_is_asked_anyway(folder, offers, rng):
+    flags = {name: rng.choice(["Yes", "No"], N) for name in ("acne", "hirsutism", "pain", "confirmed")}
+    table = pd.DataFrame({"diet": rng.choice(["fish", "meat", "mixed"], N), **flags}, IDS)
+    assert "metadata: [confirmed]" in offers(folder(data=table))[0]
+
+
+def test_columns_without_names_are_no_family_of_items(folder, offers, labs, rng):
+    text = labs.assign(last=rng.integers(0, 5, N)).to_csv(header=False, index=False)
+    assert "metadata: [column 5]" in offers(folder({"data.csv": text}))[0]
+
+
+@pytest.mark.parametrize("command", ["check", "cluster"])
+def test_a_folder_of_only_metadata_gets_a_line_that_works(folder, labs, command, capsys, monkeypatch):
+    monkeypatch.chdir((path := folder(annotation=labs)).parent)
+    with pytest.raises(SystemExit) as stop:
+        main([command, str(path)])
+    assert stop.value.code == 2
+    (path / "cohort.yaml").write_text(capsys.readouterr().err.splitlines()[-1])
+    assert load_cohort(path).views["annotation"].shape == labs.shape
+
+
+def test_pairs_of_patient_and_finding_need_no_header(folder, offers, rng):
+    genes = ["TP53", "KRAS", "EGFR", "BRAF", "PTEN", "MYC", "RB1", "APC"]
+    pairs = [(patient, gene) for patient in IDS for gene in rng.choice(genes, 3, replace=False)]
+    path = folder(found="".join(f"{patient}\t{gene}\n" for patient, gene in pairs))
+    (path / "cohort.yaml").write_text(offers(path)[0])
+    found = load_cohort(path).views["found"]
+    assert found.shape == (N, 8) and all(int(found.loc[pair]) == 1 for pair in pairs)
+
+
+def test_no_offer_leaves_out_the_only_view(folder, offers, study):
+    assert not offers(folder(expression="id\tx\n", survival=study["survival"]))
+
+
+def test_age_and_sex_are_not_offered_as_survival(folder, offers, labs, rng):
+    table = pd.DataFrame({"age": rng.integers(20, 90, N), "sex": rng.choice(["f", "m"], N)}, IDS)
+    assert offers(folder(labs=labs, dfs=table)) == ["files: {dfs.tsv: {role: metadata}}"]
+
+
+def test_a_time_that_names_its_origin_pairs_with_its_event(load, labs, rng):
+    times, events = rng.integers(1, 900, (3, N)), rng.integers(0, 2, (3, N))
+    table = pd.DataFrame({"os_status": events[0], "os_sample_days": times[0]}, IDS)
+    table["os_transplant_days"] = np.where(np.arange(N) < 30, times[0] / 2, np.nan)
+    table = table.assign(aml_status=events[1], aml_sample_days=times[1])
+    table = table.assign(smoking_status=events[2], smoking_pack_years=times[2])
+    endpoints = load(labs=labs, survival=table).endpoints
+    timed = {own.name: own.table.loc[IDS, "time"].tolist() for own in endpoints if "time" in own.table}
+    assert timed == {"OS": times[0].tolist(), "aml": times[1].tolist()}
+
+
+def test_a_time_that_foretells_a_lone_event_is_offered_as_its_time(folder, offers, labs, rng):
+    death = np.arange(N) % 2
+    labs = labs.assign(death=death, **{"d.time": rng.integers(1, 400, N) + 500 * (1 - death)})
+    (path := folder(data=labs)).joinpath("cohort.yaml").write_text(offers(path)[0])
+    assert load_cohort(path).survival.loc[IDS, "time"].tolist() == labs["d.time"].tolist()
