@@ -66,15 +66,16 @@ def test_a_last_flag_joins_a_question_that_is_asked_anyway(folder, offers, rng):
 
 
 def test_columns_without_names_are_no_family_of_items(folder, offers, labs, rng):
-    text = labs.assign(last=rng.integers(0, 5, N)).to_csv(header=False, index=False)
-    assert "metadata: [column 5]" in offers(folder({"data.csv": text}))[0]
+    flags = {name: rng.integers(0, 2, N) for name in "ab"}
+    text = labs.assign(**flags, last=rng.integers(0, 5, N)).to_csv(header=False, index=False)
+    assert "metadata: [column 7]" in offers(folder({"data.csv": text}, yaml="header: false\nid: none"))[0]
 
 
 @pytest.mark.parametrize("command", ["check", "cluster"])
 def test_a_folder_of_only_metadata_gets_a_line_that_works(folder, labs, command, capsys, monkeypatch):
     monkeypatch.chdir((path := folder(annotation=labs)).parent)
     with pytest.raises(SystemExit) as stop:
-        main([command, str(path)])
+        main([command, str(path), *["--out", "result"] * (command == "cluster")])
     assert stop.value.code == 2
     (path / "cohort.yaml").write_text(capsys.readouterr().err.splitlines()[-1])
     assert load_cohort(path).views["annotation"].shape == labs.shape
@@ -114,3 +115,8 @@ def test_a_time_that_foretells_a_lone_event_is_offered_as_its_time(folder, offer
     labs = labs.assign(death=death, **{"d.time": rng.integers(1, 400, N) + 500 * (1 - death)})
     (path := folder(data=labs)).joinpath("cohort.yaml").write_text(offers(path)[0])
     assert load_cohort(path).survival.loc[IDS, "time"].tolist() == labs["d.time"].tolist()
+
+
+def test_a_first_row_of_decimals_and_codes_is_no_header(folder, offers, labs, rng):
+    text = labs.assign(**{name: rng.integers(0, 5, N) for name in "abc"}).to_csv(header=False, index=False)
+    assert "header: false" in offers(folder({"data.csv": "12.5,11.1,9.2,13.4,0,1,3\n" + text}))[0]
