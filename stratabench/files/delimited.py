@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from bs4 import UnicodeDammit
 
 from stratabench.cohort.columns.decisions import Answer, Question
 from stratabench.cohort.columns.names import names_patients
@@ -57,6 +56,8 @@ _FEWEST_ANNOTATED = 20_000_000  # Characters. A smaller table with text keeps ev
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
+    from bs4 import UnicodeDammit  # It is slow to import, and often only a worker reads.
+
     if not path.stat().st_size:
         raise InputError(f"{path} is empty. Save it again, or remove it.")
     if encoding:

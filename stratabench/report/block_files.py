@@ -4,7 +4,7 @@ import base64
 import gzip
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -41,7 +41,12 @@ class BlockFiles:
         blocks = [block for each in sections for block in each.blocks if isinstance(block, Table | Picture)]
         firsts = [next((own for own in each.blocks if isinstance(own, Table)), None) for each in sections]
         blocks.sort(key=_cells, reverse=True)  # The slowest first, so that the workers finish together.
-        with ordered_map(lambda block: self._save(block, block in firsts), blocks) as done:
+
+        def save(block: Table | Picture) -> Saved:
+            return self._save(block, block in firsts)
+
+        is_worth_workers = sum(map(_cells, blocks)) > 2 * _CELLS_AS_SLOW_AS_A_FIGURE
+        with ordered_map(save, blocks) if is_worth_workers else nullcontext(map(save, blocks)) as done:
             saved: dict[object, Saved] = dict(zip(blocks, done, strict=True))
         return [replace(each, blocks=[saved.get(own, own) for own in each.blocks]) for each in sections]
 

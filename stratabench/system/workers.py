@@ -101,6 +101,7 @@ def _serve(
     deadline: Deadline,
     environment: dict[str, str],
     threads: int,
+    start: Start,
 ) -> None:
     global _granted_forks
     _granted_forks = 0
@@ -112,7 +113,8 @@ def _serve(
     os.environ.clear()
     os.environ.update(environment | dict.fromkeys(THREAD_VARIABLES, str(threads)))
     os.dup2(2, 1)  # What a method prints is no result.
-    threadpool_limits(threads)
+    if start != "fork":  # A fork has its parent's limits.
+        threadpool_limits(threads)
     with contextlib.suppress(EOFError, BrokenPipeError):
         while guard.poll() is None:
             task = tasks.recv()
@@ -129,7 +131,7 @@ class _Worker(Generic[Task, Done]):
         self.deadline = Deadline()
         self.connection, theirs = multiprocessing.Pipe()
         their_end, self._alive = lifeline = multiprocessing.Pipe(duplex=False)
-        arguments = (work, theirs, lifeline, self.deadline, dict(os.environ), threads)
+        arguments = (work, theirs, lifeline, self.deadline, dict(os.environ), threads, start)
         context: Any = multiprocessing.get_context(start)
         self.process = context.Process(target=_serve, args=arguments)
         self.process.start()
@@ -253,7 +255,7 @@ def ordered_map(work: Callable[[Task], Done], tasks: Sequence[Task]) -> Iterator
             yield work(task) if isinstance(result, Lost) else result
 
     pool = run_tasks(lambda place, _: work(tasks[place]), range(len(tasks)), start="fork", jobs=jobs)
-    with threadpool_limits(1), contextlib.closing(pool):
+    with _one_thread(jobs), contextlib.closing(pool):
         yield in_order()
 
 
@@ -267,8 +269,9 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
     owner = os.getpid()
 
     def granted(task: int, deadline: Deadline) -> Done:
-        with _one_thread(jobs):
-            return work()
+        global _granted_forks
+        _granted_forks = jobs
+        return work()
 
     def result() -> Done:
         if os.getpid() != owner:  # A later fork must not take the answer from its parent.
@@ -282,11 +285,11 @@ def in_background(work: Callable[[], Done]) -> Iterator[Callable[[], Done]]:
 
     with contextlib.ExitStack() as stack:
         if jobs > 1:
+            stack.enter_context(_one_thread(jobs))
             with contextlib.suppress(OSError):
                 worker = _Worker(granted, jobs, "fork")
                 stack.callback(worker.stop)
                 worker.give(0)
-                stack.enter_context(_one_thread(jobs))
         yield result
 
 
@@ -296,7 +299,7 @@ def _one_thread(forks: int) -> Iterator[None]:
     global _granted_forks
     before, _granted_forks = _granted_forks, forks
     try:
-        with threadpool_limits(1):
+        with contextlib.nullcontext() if before else threadpool_limits(1):
             yield
     finally:
         _granted_forks = before
