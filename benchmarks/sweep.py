@@ -28,14 +28,14 @@ def against_hydra(scratch: Path, cells: int) -> Row:
     peer = run_process(
         [sys.executable, script, "-m", f"method={','.join(METHODS)}", seeds, store], cwd=scratch
     )
-    task = f"{cells:,} small cells with MLflow (ours also writes its report)"
+    task = f"{cells:,} small fits with MLflow (ours also writes its report)"
     return Row(task, ours.seconds, None, "plain Hydra multirun", peer.seconds)
 
 
 def two_cores(scratch: Path, cells: int, n: int) -> Row:
     heavy = ("method=snf", f"data.n={n}", "k=4", f"seed=range({cells})", *UNTRACKED)
     one, two = (sweep(scratch / f"jobs{jobs}", *heavy, f"jobs={jobs}") for jobs in (1, 2))
-    return Row(f"{cells} SNF cells of {n:,} patients, jobs=2", two.seconds, None, "ours, jobs=1", one.seconds)
+    return Row(f"{cells} SNF fits of {n:,} patients, jobs=2", two.seconds, None, "ours, jobs=1", one.seconds)
 
 
 def growing(scratch: Path, cells: int) -> list[Row]:
@@ -52,9 +52,9 @@ def growing(scratch: Path, cells: int) -> list[Row]:
     for count in (cells // 10, cells):
         command = (scratch / f"tiny{count}", *tiny, f"seed=range({count // 10})")
         first = sweep(*command)
-        rows.append(Row(f"{count:,} tiny cells, untracked", first.seconds, first.peak_mb))
+        rows.append(Row(f"{count:,} tiny fits, untracked", first.seconds, first.peak_mb))
     again = sweep(*command)
-    return [*rows, Row(f"The same {cells:,} cells again", again.seconds, again.peak_mb)]
+    return [*rows, Row(f"The same {cells:,} fits again", again.seconds, again.peak_mb)]
 
 
 def main(quick: bool) -> None:

@@ -24,9 +24,9 @@ PAGE = f"""# Speed
 This page gives the time and memory that stratabench {version("stratabench")} needs, beside the programs that
 do the same work. They were measured on a Linux virtual machine with two AMD EPYC cores and 24 GB, under
 Python 3.11. Repeats on that machine differ by up to half, so both sides of a comparison were measured in one
-run. Times are elapsed times on the idle machine, unless they are marked as CPU time; for those, the other core
-was in use. The time of a fit leaves out imports and compilation, and that of a command includes its imports.
-Memory is the peak of the largest process.
+run. Times are elapsed times on the idle machine, unless they are marked as CPU time; for those, the other
+core was in use. The time of a fit leaves out imports and compilation, and that of a command includes its
+imports. Memory is the peak of the largest process.
 
 The tables are a selection from [all the measurements](../benchmarks/measured), and
 [benchmarks/README.md](../benchmarks/README.md) says how to repeat them.
