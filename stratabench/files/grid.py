@@ -153,7 +153,7 @@ def _require_names(header: Row, below: Sequence[Row], source: str) -> None:
     measured = [cell for cell in cells if _is_number(cell) and not cell.isdigit()]
     # Whole numbers may be IDs, unless several of them repeat.
     counted = len(numbers) == len(cells) and len(set(numbers)) < 0.9 * len(numbers) - 1
-    counted |= len(numbers) == len(cells) and _is_number(header[0]) and not header[0].isdigit()
+    counted |= len(numbers) == len(cells) and _is_number(header[0]) and not "".join(header[:50]).isdigit()
     recurs = (any(row[at : at + 1] == [cell] for row in below) for at, cell in enumerate(cells, 1))
     if counted or 2 * len(measured) > len(cells) or (len(cells) > 0 and all(recurs)):
         raise Question(

@@ -170,6 +170,10 @@ class FrameSheet(RawSheet):
     def rows(self, literal: bool = False) -> Iterator[Row]:
         yield cell_texts(self._frame.columns)
 
+    @property
+    def height(self) -> int:
+        return len(self._frame) + 1
+
     def records(self, columns: Sequence[str] | None = None, literal: bool = False) -> pd.DataFrame:
         wanted = self.header if columns is None else columns
         return pd.DataFrame(

@@ -120,3 +120,49 @@ def test_a_time_that_foretells_a_lone_event_is_offered_as_its_time(folder, offer
 def test_a_first_row_of_decimals_and_codes_is_no_header(folder, offers, labs, rng):
     text = labs.assign(**{name: rng.integers(0, 5, N) for name in "abc"}).to_csv(header=False, index=False)
     assert "header: false" in offers(folder({"data.csv": "12.5,11.1,9.2,13.4,0,1,3\n" + text}))[0]
+
+
+@pytest.mark.parametrize("codes", [(0, 1), ("no", "yes"), ("dead", "alive")])
+def test_under_a_name_for_being_alive_the_event_is_death(load, labs, codes):
+    died = np.arange(N) % 4 == 0
+    (endpoint,) = load(labs=labs.assign(is_alive=np.where(died, *codes))).endpoints
+    assert endpoint.table["event"][IDS].tolist() == died.tolist()
+
+
+def test_shares_of_one_whole_are_no_p_values(load, rng):
+    kinds = ["CK", "CD8", "CD14", "CD19", "CD4", "Other"]
+    shares = pd.DataFrame(rng.dirichlet(np.ones(6), N), IDS, kinds).add_prefix("p_")
+    spreads = pd.DataFrame(rng.normal(900, 200, (N, 6)), IDS, kinds).add_prefix("k_")
+    others = pd.DataFrame(rng.normal(size=(N, 14)), IDS, [f"v{at}x" for at in range(14)])
+    assert load(cells=shares.join([spreads, others])).views["cells"].shape == (N, 26)
+
+
+def test_a_first_row_with_a_decimal_is_no_header(tmp_path, labs):
+    table = pd.DataFrame({"a": np.arange(N) % 3 + 1, "b": labs["hb"].to_numpy() + 0.01})
+    table.assign(c=np.arange(N) + 4, d=np.arange(N) + 9, e=np.arange(N) + 7).to_csv(
+        tmp_path / "labs.csv", header=False, index=False
+    )
+    with pytest.raises(InputError, match="seems to have no header"):
+        load_cohort(tmp_path, settings={"id": "none"})
+
+
+def test_numbered_rows_of_unlike_lengths_are_not_joined(tmp_path, labs):
+    numbered = labs.reset_index(drop=True)
+    numbered[["hb", "urea"]].to_csv(tmp_path / "blood.csv")
+    numbered[["sodium", "lactate"]].head(50).to_csv(tmp_path / "urine.csv")
+    with pytest.raises(InputError, match="only number their rows"):
+        load_cohort(tmp_path)
+    numbered[["sodium", "lactate"]].head(50).to_csv(tmp_path / "urine.csv", index_label="id")
+    assert len(load_cohort(tmp_path).views["urine"]) == 50
+
+
+def test_a_frame_of_the_gdcs_clinical_columns_is_not_empty(tmp_path, labs):
+    import rdata
+
+    cases = pd.DataFrame(
+        {"case_submitter_id": IDS, "case_id": "c" + IDS, "vital_status": ["Dead", "Alive"] * 60}
+    )
+    cases = cases.assign(days_to_death=np.where(np.arange(N) % 2, np.nan, 50.0), days_to_last_follow_up=40.0)
+    rdata.write_rds(tmp_path / "cases.rds", cases)
+    labs.to_csv(tmp_path / "labs.csv")
+    assert load_cohort(tmp_path).survival["event"].sum() == 60

@@ -160,7 +160,8 @@ def kind_of(table: RawTable, family: Family) -> str:
     values = own.dense_numbers[np.isfinite(own.dense_numbers)]
     if own.is_text.sum() > len(values) or (len(np.unique(values)) <= 4 and not (values % 1).any()):
         return "flag"
-    return "probability" if values.min() >= 0 and values.max() <= 1 else "measurement"
+    are_shares = np.allclose(np.nansum(own.dense_numbers, axis=1), 1, atol=0.02)  # Of one whole, in each row.
+    return "probability" if values.min() >= 0 and values.max() <= 1 and not are_shares else "measurement"
 
 
 def _alternate(one: Family, other: Family) -> bool:

@@ -209,9 +209,11 @@ def _binary(found: list[str], column: str) -> dict[str, Code] | None:
         return deaths
     if len(found) != 2:
         return None
+    is_inverted = bool(re.search(_INVERTED, words_of(column)))  # As `alive` is, under which yes is no event.
     for kinds in (("yes", "event", "relapse"), ("censored", "no")):
         for word in found:
-            if _kind(stated_coding(column).get(word, word)) in kinds:
-                return {other: Code((other == word) == ("yes" in kinds)) for other in found}
+            if (kind := _kind(stated_coding(column).get(word, word))) in kinds:
+                is_event = ("yes" in kinds) != (is_inverted and kind in ("yes", "no"))
+                return {other: Code((other == word) == is_event) for other in found}
     counted = "1" if "1" in found else found[-1]
-    return {word: Code(word == counted) for word in found}
+    return {word: Code((word == counted) != (is_inverted and found == ["0", "1"])) for word in found}

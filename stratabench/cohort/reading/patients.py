@@ -95,7 +95,25 @@ def match_patients(entries: Sequence[Entry], barcodes: bool, ledger: Ledger) -> 
                 "patients cannot be matched by their order. Give each file IDs.",
                 entry.table.source,
             )
+    _require_one_numbering(entries)
     _require_shared_patients(entries)
+
+
+def _require_one_numbering(entries: Sequence[Entry]) -> None:
+    """R and pandas number the rows of any table, so two of unlike lengths need not hold the same patients."""
+    tables = [entry.table for entry in entries if entry.role == "view" and entry.settings.id is None]
+    counted = [own for own in tables if not own.corner and _counts_up(own.rows)]
+    counted.sort(key=lambda own: len(own.rows))
+    if counted and len(counted[0].rows) < len(counted[-1].rows):
+        raise Question(
+            f"{counted[0].source} and {counted[-1].source} only number their rows, and differ in length, so "
+            "their patients cannot be matched. Give each a column of IDs with a heading, such as `id`.",
+            counted[0].source,
+        )
+
+
+def _counts_up(rows: pd.Index) -> bool:
+    return any(all(own == str(at) for at, own in enumerate(rows, first)) for first in (0, 1))
 
 
 def _require_shared_patients(entries: Sequence[Entry]) -> None:

@@ -29,10 +29,9 @@ def parts(sheet: RawSheet) -> Parts | None:
     if not (ids := sheet.columns("casessubmitterid|casesubmitterid", "casescaseid|caseid")):
         return None
     contact = sheet.column("followupsdaystofollowup", "daystofollowup")
-    if len(sheet.head) == 1 or not (contact or sheet.column(*_CLINICAL)):
-        why = (
-            "it is empty" if len(sheet.head) == 1 else "only the GDC's clinical and follow-up tables are used"
-        )
+    is_empty = len(sheet.head) == 1 and sheet.height <= 1  # The head of a frame is its header alone.
+    if is_empty or not (contact or sheet.column(*_CLINICAL)):
+        why = "it is empty" if is_empty else "only the GDC's clinical and follow-up tables are used"
         return {sheet.name: Part(lambda *given: _part(sheet, ids[0]).read(*given), FORMAT, _STATED, why)}
     if contact and not sheet.column(*_CLINICAL):
         records = sheet.records([ids[0], contact], literal=True).set_index(ids[0])
