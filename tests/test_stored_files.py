@@ -119,8 +119,8 @@ def test_validate_takes_an_old_model_and_replaces_an_old_validation(model, writt
         before = read(old / name).filter(regex="^(?!fresh_|reason|verdict)")
         if "p" in before:  # It was one-sided.
             before["p"] = 2 * np.minimum(before["p"], 1 - before["p"])
-        if "marker_r" in before:  # It now borrows a little from the other subtypes.
-            np.testing.assert_allclose(read(folder / name)["marker_r"], before.pop("marker_r"), atol=0.03)
+        for column in {"marker_r", "marker_p"} & set(before):  # Both now borrow from the other subtypes.
+            np.testing.assert_allclose(read(folder / name)[column], before.pop(column), atol=0.04)
         assert_same_table(read(folder / name), before, rtol=1e-3, atol=1e-3)
 
 
