@@ -1,6 +1,6 @@
 """The whole `cluster` command with its report: beside MANAclust 0.7.3, and beside the last release.
 
-It takes about 4 minutes, and MANAclust's release 5 more; `--no-peer` leaves that out. Memory is the peak of
+It takes about 5 minutes, and MANAclust's release 5 more; `--no-peer` leaves that out. Memory is the peak of
 the largest process.
 """
 
@@ -61,7 +61,7 @@ def main() -> None:
         write_cohort(multiomics(n=n, features=200), folder / "large")
         (folder / "large" / "cohort.yaml").unlink()  # It has settings that the last release lacks.
         rows.append(
-            default_method(folder / "large", f"{n:,} patients with 3 x 200 features", folder / "out", 1)
+            default_method(folder / "large", f"{n:,} patients with 3 x 200 features", folder / "out", repeats)
         )
     if options.quick:
         print(*rows, sep="\n")

@@ -115,8 +115,8 @@ def target_row(target: pd.Series, measured: pd.DataFrame) -> list[str]:
     found, met = cost(row["seconds"], row["peak_mb"]), row[column] <= bound
     if column == "speedup":
         # Rounded against us, so that a miss never reads as the bound itself.
-        fast, long = math.floor(10 * row[column]) / 10, math.ceil(10 / row[column]) / 10
-        ratio = f"{fast} times as fast" if row[column] >= 1 else f"{long} times as long"
+        fast, long = math.floor(10 * row[column]) / 10, math.ceil(100 / row[column]) / 100
+        ratio = f"{fast:,.{int(fast < 100)}f} times as fast" if row[column] >= 1 else f"{long} times as long"
         least = "at least " * row["peer"].endswith("at least")  # The peer was stopped.
         found = f"{least}{ratio}: {seconds(row['seconds'])} against {seconds(row['peer_seconds'])}"
         met = row[column] >= bound
