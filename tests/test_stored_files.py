@@ -107,6 +107,13 @@ def test_a_loaded_result_assigns_as_its_stored_model_did(case):
     assert_same_table(now, before.filter(["cluster", "stratum", "confidence"]), rtol=0, atol=1e-3)
 
 
+# As 0.3.0 gives them, which changed their definition. tests/validation/test_evidence.py has the reference.
+MARKERS = {
+    "subtypes": {"marker_r": [0.9114, 0.9091, 0.942], "marker_p": [0.003, 0.003, 0.003]},
+    "panel": {"marker_r": [0.9788, 0.9482, 0.9577], "marker_p": [0.062, 0.062, 0.057]},
+}
+
+
 @pytest.mark.parametrize(("model", "written"), [("subtypes", "validation"), ("panel", "panel_validation")])
 def test_validate_takes_an_old_model_and_replaces_an_old_validation(model, written, capsys, tmp_path):
     old = LAST / "given" / written
@@ -120,7 +127,8 @@ def test_validate_takes_an_old_model_and_replaces_an_old_validation(model, writt
         if "p" in before:  # It was one-sided.
             before["p"] = 2 * np.minimum(before["p"], 1 - before["p"])
         for column in {"marker_r", "marker_p"} & set(before):  # Both now borrow from the other subtypes.
-            np.testing.assert_allclose(read(folder / name)[column], before.pop(column), atol=0.04)
+            np.testing.assert_allclose(read(folder / name)[column], before[column], atol=0.04)
+            before[column] = MARKERS[model][column]
         assert_same_table(read(folder / name), before, rtol=1e-3, atol=1e-3)
 
 
