@@ -32,9 +32,8 @@ def categorical_columns(table: pd.DataFrame) -> np.ndarray:
 
 
 def _only_zeros_and_ones(table: pd.DataFrame) -> bool:
-    blocks = (
-        part for _, values in column_blocks(table) for part in (values[:1], values)
-    )  # One row may tell.
+    # The first row of a block mostly settles it.
+    blocks = (part for _, values in column_blocks(table) for part in (values[:1], values))
     return all(((values == 0) | (values == 1) | np.isnan(values)).all() for values in blocks)
 
 
@@ -159,7 +158,6 @@ class Views:
 
     def restrict(self, patients: pd.Index) -> Self:
         """Keep these patients, and the views that any of them has."""
-
         return self._take(lambda index: np.flatnonzero(index.isin(patients)))
 
     def complete(self) -> Self:

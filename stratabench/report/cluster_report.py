@@ -81,8 +81,8 @@ def cluster_sections(result: Result, *further: _Builder, files: BlockFiles | Non
                 lambda own: files.saved(_with_names(own(result), result)), _SELF_CONTAINED
             ) as done:
                 built.update(zip(_SELF_CONTAINED, done, strict=True))
-        for build in sorted(builders, key=_AWAIT_REFITS.__contains__):
-            built[build] = built[build] if build in built else build(result)
+        remaining = [build for build in builders if build not in built]
+        built |= {build: build(result) for build in sorted(remaining, key=_AWAIT_REFITS.__contains__)}
     body = [section for build in builders for section in built[build]]
     sections = [answer.build(result, body), *body, *method.build(result, body), *inputs.build(result)]
     return _with_names(sections, result)
